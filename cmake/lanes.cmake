@@ -1,0 +1,1 @@
+# The lane loops, compiled once for each instruction set.

@@ -1,0 +1,24 @@
+// Address ranges that do not overlap, kept in order. A zeroed struct is an empty set.
+#pragma once
+
+#include "base/number.h"
+#include "base/vector.h"
+
+struct range {
+    uint64_t start, bytes;
+    void *value;
+};
+
+struct ranges {
+    VECTOR(struct range) sorted;
+};
+
+// How many ranges start at or below `address`.
+size_t ranges_rank(const struct ranges *ranges, uint64_t address);
+// The range that holds `address`, or NULL. Results stay valid until the set changes.
+const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
+// The range that holds `address`, else the closest one if it is within `reach_bytes`, else NULL.
+const struct range *ranges_nearest(const struct ranges *ranges, uint64_t address, uint64_t reach_bytes);
+void ranges_add(struct ranges *ranges, struct range range);
+// Returns the value of the range that began at `start`, or NULL.
+void *ranges_remove(struct ranges *ranges, uint64_t start);

@@ -1,0 +1,30 @@
+// The API call that this thread is in. Every checked entry point runs between call_begin and call_end.
+// They nest, and the outermost one gives the call its name and reports its failure.
+#pragma once
+
+#include "finding/finding.h"
+
+#include <cuda.h>
+
+// Returns the status with which the call must fail at once (inside a host callback), or success.
+// Either way, call_end must follow.
+CUresult call_begin(const char *name);
+// Returns `status`. A failure that nothing explained is reported as it is; the error of an earlier launch
+// becomes a note on that launch's finding; a success marks this call's earlier failures as recovered.
+// The runtime's codes are welcome too: the two APIs number their common errors alike.
+int call_end(int status);
+
+const char *call_name(void);
+const struct host_stack *call_stack(void);
+
+// Says why the current call is about to fail with `status`, which it returns. Fills in finding->call.
+int call_refuse(struct finding *finding, int status);
+// The current call is about to fail for a reason that is no finding, or that was reported already.
+void call_excuse(void);
+// Names what the CPU device lacks, and returns CUDA_ERROR_NOT_SUPPORTED. `detail` may be NULL.
+CUresult call_unsupported(const char *detail);
+
+// Brackets a host callback, in which CUDA calls are not permitted.
+void call_set_in_callback(bool is_in_callback);
+// A launch has ended with the finding numbered `number`; calls that now return a sticky error are innocent.
+void call_note_fault(uint32_t number);

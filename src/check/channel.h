@@ -1,0 +1,10 @@
+// The guest's line to the launcher. Safe from any thread.
+#pragma once
+
+#include "finding/finding.h"
+#include "finding/run.h"
+
+// The run's settings and counters. Without a launcher: the CPU device, and findings go nowhere.
+struct run *channel_run(void);
+// Sends the finding, or counts it if the same one was sent before. Returns its number either way.
+uint32_t channel_send(struct finding *finding);

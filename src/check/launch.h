@@ -1,0 +1,28 @@
+// One launch of a kernel, and the rules by which hardware refuses one.
+#pragma once
+
+#include "check/model.h"
+#include "check/module.h"
+#include "finding/finding.h"
+
+#include <cuda.h>
+
+// A device that needs a launch after its call has returned copies it, and its parameters.
+struct launch {
+    struct kernel *kernel;
+    struct xyz grid, block;
+    uint32_t dynamic_shared_bytes;
+    bool is_cooperative, is_in_graph;
+    const uint8_t *parameters; // packed as kernel->parameters says
+    const struct host_stack *stack;
+    uint64_t ledger_time; // a graph's replay sets it anew
+};
+
+// Reports a launch that the model would refuse, and returns the hardware's status.
+CUresult launch_check(const struct launch *launch, const struct gpu_model *model);
+// How many blocks of that shape one multiprocessor holds.
+unsigned launch_blocks_per_multiprocessor(const struct kernel *kernel, unsigned block_threads,
+                                          size_t dynamic_shared_bytes, const struct gpu_model *model);
+// The largest block that the kernel can be launched with.
+unsigned launch_max_block_threads(const struct kernel *kernel, const struct gpu_model *model);
+void launch_describe(const struct launch *launch, struct launch_facts *facts);

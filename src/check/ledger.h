@@ -1,0 +1,33 @@
+// Every object in global memory that the program has, and those that it recently had. Safe from any thread.
+#pragma once
+
+#include "finding/finding.h"
+
+struct allocation {
+    enum object_kind kind;
+    device_address start;
+    uint64_t bytes, pitch_bytes;
+    const char *name; // a variable's
+    bool is_freed;
+    const char *allocator, *deallocator;
+    const struct host_stack *allocated, *freed;
+    // Ledger times, so that a launch is judged by what was live when it was made, however late its
+    // evidence arrives.
+    uint64_t allocated_at, freed_at;
+};
+
+// Counts changes. It also tells a device whether its copy of the ledger is stale.
+uint64_t ledger_time(void);
+
+// Records an object. Freed ones that it overlaps are forgotten.
+void ledger_add(struct allocation allocation);
+// Marks the object at `start` as freed by the current call.
+void ledger_free(device_address start);
+
+// The object that holds `address`, else the nearest within `reach_bytes`. A reach of 1 also finds the
+// object that a pointer is one past the end of.
+bool ledger_find(device_address address, uint64_t reach_bytes, struct allocation *found);
+// Visits live and freed objects in address order. The visitor must not call the ledger.
+void ledger_each(void (*visit)(const struct allocation *, void *context), void *context);
+
+void ledger_describe(const struct allocation *allocation, struct object_facts *facts);

@@ -1,0 +1,29 @@
+// Runs PTX on all of the host's cores.
+#pragma once
+
+#include "check/launch.h"
+
+#include <cuda.h>
+
+// A PTX module with its variables in memory. They are entered in the ledger.
+struct program;
+
+struct program *program_load(const struct ptx_module *module, struct error *error);
+void program_unload(struct program *program);
+bool program_variable(const struct program *program, const char *name, device_address *start,
+                      uint64_t *bytes);
+
+struct engine_options {
+    const struct gpu_model *model;
+    size_t stack_bytes, heap_bytes; // cudaLimitStackSize and cudaLimitMallocHeapSize
+    bool reports;                   // false when it only stands in for hardware, under the GPU device
+};
+
+// Runs the launch to its end, reports what it observed, and returns the status that hardware would give.
+// Launches from several threads take turns.
+CUresult engine_run(struct program *program, const struct launch *launch,
+                    const struct engine_options *options);
+// Writes what kernels have printed, as hardware does when the host waits.
+void engine_flush_output(void);
+// Frees the device heap, as a reset does.
+void engine_reset(void);

@@ -1,0 +1,25 @@
+// The CPU device's global memory. Device addresses are not host addresses, so that the host faults on them,
+// and objects lie far apart, so that an overrun lands in no neighbour. Safe from any thread, but a region
+// must not be freed while a kernel runs.
+#pragma once
+
+#include "base/number.h"
+
+struct region {
+    device_address start;
+    uint64_t bytes;
+    uint8_t *host;
+};
+
+// Zeroed memory, aligned as cudaMalloc's is, or 0 if the host has no more. With `is_host_visible`
+// (pinned and managed memory) its device address is its host address.
+device_address memory_allocate(uint64_t bytes, bool is_host_visible);
+// Lets device code reach the program's own memory, at the same address.
+void memory_register(void *host, uint64_t bytes);
+// Undoes either. Returns false if no region starts there.
+bool memory_release(device_address start);
+
+bool memory_find(device_address address, struct region *found);
+// Where the host finds `bytes` at `address`; NULL unless they lie within one region.
+void *memory_host(device_address address, uint64_t bytes);
+uint64_t memory_used_bytes(void);

@@ -1,0 +1,87 @@
+// What the guest can tell the launcher. A cause is finer than a kind: it selects the wording and the help.
+#pragma once
+
+// X(cause, kind, disposition). Each comment names the fields of `struct finding` that carry the evidence.
+#define CAUSES(X)                                                                                            \
+    /* launch, device_stack, threads, access; object where one is known */                                   \
+    X(CAUSE_OUT_OF_BOUNDS, "out-of-bounds", ALWAYS_ERROR)                                                    \
+    X(CAUSE_USE_AFTER_FREE, "use-after-free", ALWAYS_ERROR)                                                  \
+    X(CAUSE_MISALIGNED, "misaligned-access", ALWAYS_ERROR)                                                   \
+    X(CAUSE_NULL_POINTER, "null-pointer", ALWAYS_ERROR)                                                      \
+    X(CAUSE_HOST_POINTER, "host-pointer", ALWAYS_ERROR)                                                      \
+    X(CAUSE_WILD_POINTER, "wild-pointer", ALWAYS_ERROR)                                                      \
+    /* launch, device_stack, threads */                                                                      \
+    X(CAUSE_STACK_OVERFLOW, "stack-overflow", ALWAYS_ERROR) /* actual: call depth; limit: stack bytes */     \
+    X(CAUSE_ASSERT, "device-assert", ALWAYS_ERROR)          /* subject: the condition, where known */        \
+    X(CAUSE_TRAP, "device-assert", ALWAYS_ERROR)                                                             \
+    X(CAUSE_GRID_SYNC_IN_PLAIN_LAUNCH, "cooperative-launch", ALWAYS_ERROR)                                   \
+    X(CAUSE_DEADLOCK, "deadlock", ALWAYS_ERROR) /* no thread of the block can run */                         \
+    /* the hardware ended a launch and no check saw why: call, and the latest launch */                      \
+    X(CAUSE_UNEXPLAINED_FAULT, "api-error", ALWAYS_ERROR)                                                    \
+    /* access, object, call.stack (its first frame is the faulting instruction) */                           \
+    X(CAUSE_HOST_FOLLOWS_DEVICE_POINTER, "device-pointer-on-host", ALWAYS_ERROR)                             \
+    /* access.address, object; call, or launch, device_stack and threads for a free in device code */        \
+    X(CAUSE_FREE_TWICE, "invalid-free", ALWAYS_ERROR)                                                        \
+    X(CAUSE_FREE_INTERIOR, "invalid-free", ALWAYS_ERROR)                                                     \
+    X(CAUSE_FREE_UNKNOWN, "invalid-free", ALWAYS_ERROR)                                                      \
+    X(CAUSE_FREE_WRONG_FUNCTION, "invalid-free", ALWAYS_ERROR)                                               \
+    /* call, access (the wrong side: a write is the destination), object */                                  \
+    X(CAUSE_COPY_OVERRUN, "invalid-copy", ALWAYS_ERROR)                                                      \
+    X(CAUSE_COPY_FREED, "invalid-copy", ALWAYS_ERROR)                                                        \
+    X(CAUSE_COPY_NULL, "invalid-copy", ERROR_UNLESS_HANDLED)                                                 \
+    X(CAUSE_COPY_NOT_DEVICE, "invalid-copy", ERROR_UNLESS_HANDLED)                                           \
+    X(CAUSE_COPY_DIRECTION, "invalid-copy",                                                                  \
+      ERROR_UNLESS_HANDLED) /* actual, limit: given and right cudaMemcpyKind */                              \
+    X(CAUSE_COPY_PITCH, "invalid-copy", ERROR_UNLESS_HANDLED) /* actual: pitch; limit: row bytes */          \
+    /* call */                                                                                               \
+    X(CAUSE_CALL_FAILED, "api-error", ERROR_UNLESS_HANDLED)   /* subject: the status's description */        \
+    X(CAUSE_OUT_OF_MEMORY, "api-error", ERROR_UNLESS_HANDLED) /* actual: bytes asked; limit: bytes free */   \
+    X(CAUSE_BAD_ORDINAL, "api-error", ERROR_UNLESS_HANDLED)   /* actual: ordinal; limit: device count */     \
+    X(CAUSE_BAD_SYMBOL, "api-error", ERROR_UNLESS_HANDLED)    /* access.address, access.host_area, object */ \
+    X(CAUSE_DESTROYED_HANDLE, "api-error",                                                                   \
+      ALWAYS_ERROR) /* subject: "stream"...; object.allocated, .freed */                                     \
+    X(CAUSE_CALL_IN_CALLBACK, "api-error", ERROR_UNLESS_HANDLED)                                             \
+    X(CAUSE_CALL_DURING_CAPTURE, "api-error", ERROR_UNLESS_HANDLED) /* object.allocated: where it began */   \
+    /* call, launch; actual and limit; subject: the axis, where one is at fault */                           \
+    X(CAUSE_LAUNCH_EMPTY, "launch-config", ERROR_UNLESS_RECOVERED)                                           \
+    X(CAUSE_GRID_TOO_LARGE, "launch-config", ERROR_UNLESS_RECOVERED)                                         \
+    X(CAUSE_BLOCK_TOO_LARGE, "launch-config", ERROR_UNLESS_RECOVERED)                                        \
+    X(CAUSE_LAUNCH_BOUNDS, "launch-config", ERROR_UNLESS_RECOVERED)                                          \
+    X(CAUSE_SHARED_NEEDS_OPT_IN, "launch-config", ERROR_UNLESS_RECOVERED)                                    \
+    X(CAUSE_SHARED_TOO_LARGE, "launch-config", ERROR_UNLESS_RECOVERED)                                       \
+    X(CAUSE_TOO_MANY_REGISTERS, "launch-resources", ERROR_UNLESS_RECOVERED) /* limit: threads that fit */    \
+    X(CAUSE_NO_KERNEL_IMAGE, "no-kernel-image",                                                              \
+      ERROR_UNLESS_RECOVERED) /* subject: what it has; limit: SM */                                          \
+    X(CAUSE_COOPERATIVE_TOO_LARGE, "cooperative-launch", ERROR_UNLESS_RECOVERED)                             \
+    X(CAUSE_COOPERATIVE_DEVICE_RUNTIME, "cooperative-launch", ERROR_UNLESS_RECOVERED) /* subject: callee */  \
+    /* object; actual: allocations made there; limit: their bytes */                                         \
+    X(CAUSE_LEAK, "leak", ALWAYS_ERROR)                                                                      \
+    /* about the finding numbered `refers_to` in the same process */                                         \
+    X(CAUSE_SURFACED, NULL, NOTE) /* call: the later one that returned its error */                          \
+    X(CAUSE_RECOVERED, NULL, NOTE)                                                                           \
+    /* launch.kernel, where a kernel escaped; subject: the details */                                        \
+    X(CAUSE_NO_PTX, NULL, UNCHECKED)                  /* subject: what the binary has */                     \
+    X(CAUSE_UNUSABLE_PTX, NULL, UNCHECKED)            /* it could not be parsed or instrumented */           \
+    X(CAUSE_UNCHECKED_INSTRUCTION, NULL, UNCHECKED)   /* it ran on the GPU without a check; device_stack */  \
+    X(CAUSE_UNSUPPORTED_INSTRUCTION, NULL, UNCHECKED) /* the CPU device stopped there; device_stack */       \
+    X(CAUSE_UNSUPPORTED_CALL, NULL, UNCHECKED)        /* call */                                             \
+    X(CAUSE_HIDDEN_RUNTIME, NULL, UNCHECKED) /* subject: a file whose CUDA runtime cannot be replaced */
+
+enum cause {
+#define X(cause, kind, disposition) cause,
+    CAUSES(X)
+#undef X
+        CAUSE_COUNT
+};
+
+enum disposition {
+    ALWAYS_ERROR,
+    ERROR_UNLESS_HANDLED,   // a warning if the program recovers or exits 0
+    ERROR_UNLESS_RECOVERED, // a warning if the program recovers
+    NOTE,
+    UNCHECKED,
+};
+
+// The kind that reports show, or NULL for a cause that is no finding.
+const char *cause_kind(enum cause cause);
+enum disposition cause_disposition(enum cause cause);

@@ -1,0 +1,120 @@
+// The one record of evidence, as the guest gathers it. It holds no wording. Zero or NULL means unknown.
+#pragma once
+
+#include "base/number.h"
+#include "finding/cause.h"
+
+enum { MAX_HOST_FRAMES = 48, MAX_DEVICE_FRAMES = 48, MAX_ARGUMENTS = 32 };
+
+// Innermost first, without cuwhy's own frames.
+struct host_stack {
+    uint32_t count;
+    struct host_frame {
+        const char *file; // the ELF file's absolute path
+        uint64_t address; // in the file's own addresses, and inside the calling instruction
+    } frames[MAX_HOST_FRAMES];
+};
+
+// Innermost first, inlined calls included. Without line information a frame has only its function.
+struct device_stack {
+    uint32_t count;
+    struct device_frame {
+        const char *function; // mangled
+        const char *file;
+        uint32_t line, column;
+    } frames[MAX_DEVICE_FRAMES];
+};
+
+enum object_kind {
+    OBJECT_NONE,
+    OBJECT_DEVICE,
+    OBJECT_MANAGED,
+    OBJECT_PINNED,
+    OBJECT_REGISTERED,
+    OBJECT_VARIABLE,
+    OBJECT_CONSTANT,
+    OBJECT_HEAP, // from malloc or new in device code
+    OBJECT_SHARED,
+    OBJECT_DYNAMIC_SHARED,
+    OBJECT_LOCAL,
+    OBJECT_PARAMETERS,
+    OBJECT_KIND_COUNT
+};
+
+struct object_facts {
+    enum object_kind kind;
+    device_address start;
+    uint64_t bytes, pitch_bytes;
+    const char *name; // mangled: a variable's, or that of the function that owns a local frame
+    bool is_freed;
+    const char *allocator, *deallocator; // API names
+    struct host_stack allocated, freed;
+    struct device_stack allocated_on_device, freed_on_device;
+};
+
+enum pointee { POINTEE_NONE, POINTEE_LIVE, POINTEE_FREED, POINTEE_HOST, POINTEE_COUNT };
+
+// A scalar argument, or one word of a struct argument.
+struct argument_facts {
+    uint32_t index, offset_bytes, bytes; // the parameter, from 0; the word's place in it; the word's size
+    bool is_member, is_float;
+    uint64_t bits;
+    enum pointee pointee;
+    uint64_t object_bytes, object_offset_bytes, object_pitch_bytes;
+};
+
+struct launch_facts {
+    const char *kernel; // mangled
+    struct xyz grid, block;
+    uint32_t dynamic_shared_bytes, static_shared_bytes, registers;
+    bool is_cooperative, is_in_graph;
+    uint32_t argument_count;
+    struct argument_facts arguments[MAX_ARGUMENTS];
+    struct host_stack stack;
+};
+
+struct thread_facts {
+    uint64_t count;           // threads that did it
+    bool is_lower_bound;      // the launch ended, or counting stopped, before all had the chance
+    struct xyz block, thread; // the first of them, in index order
+};
+
+enum access_kind { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC, ACCESS_CALL, ACCESS_KIND_COUNT };
+enum pointer_source { FROM_UNKNOWN, FROM_ARGUMENT, FROM_VARIABLE, FROM_MEMORY, POINTER_SOURCE_COUNT };
+enum host_area { HOST_UNMAPPED, HOST_HEAP, HOST_STACK, HOST_IMAGE, HOST_AREA_COUNT };
+
+struct access_facts {
+    enum access_kind kind;
+    device_address address;         // of the first thread's access
+    device_address lowest, highest; // over all the wrong accesses
+    uint64_t bytes;
+    enum pointer_source source;
+    uint32_t argument, argument_offset_bytes; // FROM_ARGUMENT: the parameter, from 0, and the place in it
+    const char *holder;     // FROM_MEMORY: the variable that held the pointer, mangled, if one did
+    bool has_pointer;       // whether `pointer` is known
+    device_address pointer; // its value before any index was added
+    bool index_is_loaded;   // the index depends on data read from memory
+    enum host_area host_area;
+};
+
+struct call_facts {
+    const char *name; // of the outermost API call that cuwhy saw
+    int32_t status;
+    const char *status_name;
+    struct host_stack stack;
+};
+
+struct finding {
+    enum cause cause;
+    int32_t process;
+    uint32_t number, refers_to; // unique within the run, from 1
+    bool ended_launch;          // so later calls return its error
+    const char *subject;
+    int64_t actual, limit;
+    struct call_facts call;
+    struct launch_facts launch;
+    struct device_stack device_stack;
+    struct thread_facts threads;
+    struct access_facts access;
+    struct object_facts object;
+};

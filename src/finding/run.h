@@ -1,0 +1,35 @@
+// What the launcher shares with every process of one run: a memory file, named in the environment, that
+// holds the settings and the counters. Counters in shared memory survive a crash and cost no message.
+#pragma once
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define RUN_VARIABLE "CUWHY_RUN"
+
+enum device_choice {
+    DEVICE_CPU,
+    DEVICE_GPU,
+    DEVICE_GPU_ON_CPU, // the GPU device's instrumented code, on the CPU engine: tests it without a GPU
+};
+
+enum check { CHECK_MEMORY = 1, CHECK_INIT = 2, CHECK_RACE = 4, CHECK_SYNC = 8 };
+
+enum { MAX_COUNTED_FINDINGS = 4096 };
+
+struct run {
+    enum device_choice device;
+    unsigned checks;
+    bool leaks;
+    char gpu_model[32];
+    char driver_path[PATH_MAX]; // NVIDIA's libcuda.so.1
+    char socket_name[64];       // of an abstract datagram socket, without the leading NUL
+
+    atomic_bool used_cuda;
+    atomic_uint_least32_t finding_count;
+    atomic_uint_least64_t launches, checked_launches;
+    // By finding number: how often the guest saw it again and did not send it.
+    atomic_uint_least64_t repeats[MAX_COUNTED_FINDINGS];
+};

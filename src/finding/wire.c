@@ -1,0 +1,93 @@
+#include "finding/wire.h"
+
+#include "base/cursor.h"
+
+#include <string.h>
+
+enum { MAX_STRINGS = 16 + 4 * MAX_HOST_FRAMES + 6 * MAX_DEVICE_FRAMES, MAX_STRING_BYTES = 16 << 10 };
+
+struct strings {
+    size_t count;
+    const char **fields[MAX_STRINGS];
+};
+
+static void add(struct strings *strings, const char **field)
+{
+    if (*field)
+        strings->fields[strings->count++] = field;
+}
+
+// Lists the string fields that are set, in the order in which they travel.
+static bool list_strings(struct finding *finding, struct strings *strings)
+{
+    struct object_facts *object = &finding->object;
+    const char **plain[] = {&finding->subject,       &finding->call.name,     &finding->call.status_name,
+                            &finding->launch.kernel, &finding->access.holder, &object->name,
+                            &object->allocator,      &object->deallocator};
+    struct host_stack *hosts[] = {&finding->call.stack, &finding->launch.stack, &object->allocated,
+                                  &object->freed};
+    struct device_stack *devices[] = {&finding->device_stack, &object->allocated_on_device,
+                                      &object->freed_on_device};
+
+    strings->count = 0;
+    for (size_t i = 0; i < COUNT_OF(plain); i++)
+        add(strings, plain[i]);
+    for (size_t i = 0; i < COUNT_OF(hosts); i++) {
+        if (hosts[i]->count > MAX_HOST_FRAMES)
+            return false;
+        for (size_t frame = 0; frame < hosts[i]->count; frame++)
+            add(strings, &hosts[i]->frames[frame].file);
+    }
+    for (size_t i = 0; i < COUNT_OF(devices); i++) {
+        if (devices[i]->count > MAX_DEVICE_FRAMES)
+            return false;
+        for (size_t frame = 0; frame < devices[i]->count; frame++) {
+            add(strings, &devices[i]->frames[frame].file);
+            add(strings, &devices[i]->frames[frame].function);
+        }
+    }
+    return true;
+}
+
+static bool enums_are_in_range(const struct finding *finding)
+{
+    if (finding->launch.argument_count > MAX_ARGUMENTS)
+        return false;
+    for (size_t i = 0; i < finding->launch.argument_count; i++)
+        if (finding->launch.arguments[i].pointee >= POINTEE_COUNT)
+            return false;
+    return finding->cause < CAUSE_COUNT && finding->object.kind < OBJECT_KIND_COUNT &&
+           finding->access.kind < ACCESS_KIND_COUNT && finding->access.source < POINTER_SOURCE_COUNT &&
+           finding->access.host_area < HOST_AREA_COUNT;
+}
+
+size_t wire_encode(const struct finding *finding, uint8_t message[WIRE_MAX_BYTES])
+{
+    struct finding copy = *finding;
+    struct strings strings;
+    list_strings(&copy, &strings);
+    memcpy(message, &copy, sizeof copy);
+    size_t used = sizeof copy;
+    for (size_t i = 0; i < strings.count; i++) {
+        // Leave room for a typical path in each string still to come.
+        size_t reserved = (strings.count - i) * 128;
+        size_t room = WIRE_MAX_BYTES - used - reserved + 127;
+        size_t length = strnlen(*strings.fields[i], min_u64(room, MAX_STRING_BYTES));
+        memcpy(message + used, *strings.fields[i], length);
+        message[used + length] = 0;
+        used += length + 1;
+    }
+    return used;
+}
+
+bool wire_decode(const uint8_t *message, size_t bytes, struct finding *finding)
+{
+    struct cursor cursor = cursor_over(message, bytes);
+    struct strings strings;
+    cursor_read(&cursor, finding, sizeof *finding);
+    if (!enums_are_in_range(finding) || !list_strings(finding, &strings))
+        return false;
+    for (size_t i = 0; i < strings.count; i++)
+        *strings.fields[i] = cursor_string(&cursor);
+    return !cursor.failed && !cursor_has_more(&cursor);
+}
