@@ -1,0 +1,44 @@
+"""Builds CUDA programs once, and keeps them in the build folder."""
+
+import functools
+import hashlib
+import os
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("CUWHY_BUILD", ROOT / "build")).resolve()
+
+
+@functools.cache
+def nvcc_version() -> str:
+    return subprocess.check_output(["nvcc", "--version"], text=True)
+
+
+def usual_flags(flags: Sequence[str]) -> list[str]:
+    """Add debug information and an architecture, unless the flags choose their own."""
+    result = ["-g", *flags]
+    if not any(flag.startswith(("-arch", "-gencode")) for flag in flags):
+        result.append("-arch=sm_90")
+    if "-G" not in flags:
+        result.append("-lineinfo")
+    return result
+
+
+def build(source: Path, flags: Sequence[str], cache: Path = BUILD / "programs") -> Path:
+    """Return the program that nvcc makes of `source` with exactly these flags."""
+    digest = hashlib.sha256(f"{nvcc_version()}{source}{list(flags)}".encode())
+    named = [Path(flag) for flag in flags if Path(flag).is_absolute() and Path(flag).is_file()]
+    for path in [source, *named, *sorted(source.parent.glob("*.h")), *sorted(source.parent.glob("*.cuh"))]:
+        digest.update(path.read_bytes())
+    program = cache / f"{source.stem}-{digest.hexdigest()[:12]}"
+    if not program.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        # Built aside, so that an interrupted or parallel build leaves no half-written program.
+        with tempfile.TemporaryDirectory(dir=cache) as scratch:
+            fresh = Path(scratch, program.name)
+            subprocess.run(["nvcc", "-w", source, *flags, "-o", fresh], check=True)
+            fresh.replace(program)
+    return program
