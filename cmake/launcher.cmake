@@ -1,1 +1,15 @@
 # The launcher: bin/cuwhy.
+
+find_library(CUWHY_DW dw REQUIRED)
+find_library(CUWHY_ELF elf REQUIRED)
+find_library(CUWHY_JANSSON jansson REQUIRED)
+
+cuwhy_sources(report_sources report report/explain)
+add_library(report STATIC ${report_sources} src/check/model.c)
+# Only the demangler is taken from the C++ runtime, and statically: loading the rest would slow every start.
+target_link_libraries(report PUBLIC common ${CUWHY_DW} ${CUWHY_ELF} ${CUWHY_JANSSON} -l:libsupc++.a)
+
+cuwhy_sources(cli_sources cli)
+add_executable(cuwhy ${cli_sources})
+target_link_libraries(cuwhy PRIVATE report ${CMAKE_DL_LIBS})
+install(TARGETS cuwhy RUNTIME DESTINATION bin)

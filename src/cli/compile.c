@@ -1,0 +1,82 @@
+#include "cli/compile.h"
+
+#include "cli/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+bool compile_is_source(const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+    return suffix && !strcmp(suffix, ".cu");
+}
+
+// Standard input and output belong to the program, and nvcc's scratch files should go with the folder.
+static void prepare_compiler(const void *folder)
+{
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    setenv("TMPDIR", folder, true);
+}
+
+bool compile_source(const char *source, unsigned sm, struct compilation *compilation, struct failure *failure)
+{
+    struct arena *arena = &failure->arena;
+    if (access(source, R_OK))
+        return failure_set(failure, errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN, "check the path",
+                           "cannot read `%s`: %s", source, strerror(errno));
+    // nvcc puts file names into shell commands, between double quotes.
+    if (strpbrk(source, "\"$`\\\n"))
+        return failure_set(failure, STATUS_CUWHY_FAILED,
+                           "rename it without double quotes, backquotes, backslashes, line breaks and `$`",
+                           "nvcc cannot safely be given the name `%s`", source);
+    const char *temporary = getenv("TMPDIR");
+    compilation->folder =
+        mkdtemp(arena_format(arena, "%s/cuwhy-XXXXXX", temporary && *temporary ? temporary : "/tmp"));
+    if (!compilation->folder)
+        return failure_set(failure, STATUS_CUWHY_FAILED, "set TMPDIR to a folder that you can write to",
+                           "cannot create a temporary folder: %s", strerror(errno));
+    compilation->program = arena_format(arena, "%s/program", compilation->folder);
+
+    char *architecture = arena_format(arena, "-arch=sm_%u", sm);
+    char *input = arena_format(arena, "%s%s", *source == '-' ? "./" : "", source);
+    char *command[] = {"nvcc",       "-g",  "-lineinfo", "--extended-lambda",
+                       architecture, input, "-o",        compilation->program,
+                       NULL};
+    struct child compiler;
+    int error = child_start(&compiler, command, prepare_compiler, compilation->folder);
+    if (error)
+        return failure_set(
+            failure, STATUS_CUWHY_FAILED,
+            "put the CUDA toolkit's bin folder on PATH, or give cuwhy a program that is already built",
+            "cannot run nvcc to compile `%s`: %s", source, strerror(error));
+    child_wait(&compiler, -1);
+    if (WIFSIGNALED(compiler.status))
+        return failure_set(failure, 128 + WTERMSIG(compiler.status), NULL, "nvcc was ended by a signal: %s",
+                           strsignal(WTERMSIG(compiler.status)));
+    return !WEXITSTATUS(compiler.status) ||
+           failure_set(
+               failure, STATUS_CUWHY_FAILED,
+               "nvcc's messages are above; further flags, such as -lcufft, can go in NVCC_APPEND_FLAGS",
+               "`%s` does not compile", source);
+}
+
+static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *walk)
+{
+    (void)file, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void compile_clean_up(const struct compilation *compilation)
+{
+    enum { OPEN_FOLDERS = 8 };
+    if (compilation->folder)
+        nftw(compilation->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}

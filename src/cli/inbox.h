@@ -1,0 +1,15 @@
+// The launcher's end of a run: the shared settings and counters, and the socket on which findings arrive.
+#pragma once
+
+#include "cli/failure.h"
+#include "finding/run.h"
+#include "finding/wire.h"
+
+struct inbox {
+    struct run *run;
+    int run_descriptor, socket;
+};
+
+bool inbox_open(struct inbox *inbox, struct failure *failure);
+// The length of the next waiting message, or 0 when there is none.
+size_t inbox_receive(const struct inbox *inbox, uint8_t message[WIRE_MAX_BYTES]);

@@ -1,0 +1,147 @@
+// The cuwhy command: chooses a device, runs the program with the guest in it, and reports what comes back.
+
+#include "cli/child.h"
+#include "cli/compile.h"
+#include "cli/output.h"
+#include "cli/preload.h"
+#include "cli/probe.h"
+#include "cli/program.h"
+#include "report/checks.h"
+#include "report/text.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+struct launcher {
+    struct options options;
+    struct output output;
+    struct inbox inbox;
+    struct probe probe;
+    struct compilation compilation;
+    struct report report;
+    struct failure failure;
+};
+
+static bool choose_device(struct launcher *launcher)
+{
+    const struct options *options = &launcher->options;
+    struct run *run = launcher->inbox.run;
+    run->device = options->device;
+    if (options->has_device && options->device != DEVICE_GPU)
+        return true;
+    probe_gpu(&launcher->probe);
+    memcpy(run->driver_path, launcher->probe.driver_path, sizeof run->driver_path);
+    if (options->has_device)
+        return launcher->probe.works ||
+               failure_set(&launcher->failure, STATUS_CUWHY_FAILED,
+                           "`--device cpu` needs no GPU; `nvidia-smi` shows whether the driver sees one",
+                           "no GPU works here: %s", launcher->probe.problem);
+    run->device = launcher->probe.works ? DEVICE_GPU : DEVICE_CPU;
+    launcher->report.why_no_gpu = launcher->probe.works ? NULL : launcher->probe.problem;
+    return true;
+}
+
+static void fill_settings(struct run *run, const struct options *options)
+{
+    const struct device_traits *device = checks_device(run->device);
+    if (options->all_checks)
+        run->checks = device->checks;
+    else
+        run->checks = options->named_checks ? options->named_checks & device->checks : device->default_checks;
+    run->leaks = options->leaks;
+    snprintf(run->gpu_model, sizeof run->gpu_model, "%s", options->model->name);
+}
+
+static bool prepare_program(struct launcher *launcher)
+{
+    char **name = &launcher->options.command[0];
+    enum device_choice device = launcher->inbox.run->device;
+    if (compile_is_source(*name)) {
+        unsigned sm = device == DEVICE_GPU ? launcher->probe.sm : launcher->options.model->sm;
+        if (!compile_source(*name, sm, &launcher->compilation, &launcher->failure))
+            return false;
+        *name = launcher->compilation.program;
+    }
+    return program_admit(*name, device, &launcher->failure);
+}
+
+static void collect_findings(struct launcher *launcher)
+{
+    static uint8_t message[WIRE_MAX_BYTES];
+    for (size_t bytes; (bytes = inbox_receive(&launcher->inbox, message));)
+        report_add(&launcher->report, message, bytes);
+}
+
+static bool run_program(struct launcher *launcher, struct ending *ending)
+{
+    struct failure *failure = &launcher->failure;
+    if (!inbox_open(&launcher->inbox, failure))
+        return false;
+    launcher->report.run = launcher->inbox.run;
+    output_save_progress(&launcher->output, &launcher->report);
+    if (!choose_device(launcher))
+        return false;
+    fill_settings(launcher->inbox.run, &launcher->options);
+    if (!child_take_signals())
+        return failure_from_errno(failure, "watch for signals");
+    if (!prepare_program(launcher) || !preload_guest(&launcher->inbox, failure))
+        return false;
+
+    struct child program;
+    int error = child_start(&program, launcher->options.command, NULL, NULL);
+    if (error)
+        return program_explain_exec(launcher->options.command[0], error, failure);
+    report_skip_checks(&launcher->report, launcher->options.named_checks & ~launcher->inbox.run->checks);
+    do {
+        collect_findings(launcher);
+        output_save_progress(&launcher->output, &launcher->report);
+    } while (child_wait(&program, launcher->inbox.socket));
+    collect_findings(launcher);
+
+    if (WIFSIGNALED(program.status))
+        *ending = (struct ending){.how = ENDING_KILLED, .code = WTERMSIG(program.status)};
+    else
+        *ending = (struct ending){.how = ENDING_EXITED, .code = WEXITSTATUS(program.status)};
+    return true;
+}
+
+static int complain(const struct failure *failure)
+{
+    text_print_remark(&(struct text_style){.stream = stderr}, failure->message, failure->remedy);
+    return failure->status;
+}
+
+int main(int count, char **words)
+{
+    static struct launcher launcher;
+    const struct options *options = &launcher.options;
+    struct failure *failure = &launcher.failure;
+    struct report *report = &launcher.report;
+
+    if (!options_parse(count, words, &launcher.options, failure))
+        return complain(failure);
+    if (options->action != ACTION_RUN) {
+        if (options->action == ACTION_HELP)
+            options_print_help();
+        else
+            puts("cuwhy " CUWHY_VERSION);
+        return fflush(stdout) ? STATUS_CUWHY_FAILED : 0;
+    }
+
+    bool is_open = output_open(&launcher.output, options, failure);
+    report->style = (struct text_style){launcher.output.text, launcher.output.colour, options->verbose};
+    report->program = options->command[0];
+    struct ending ending;
+    if (!is_open || !run_program(&launcher, &ending))
+        ending = (struct ending){ENDING_NOT_STARTED, complain(failure), failure->message, failure->remedy};
+    report_finish(report, ending);
+    compile_clean_up(&launcher.compilation);
+
+    if (!output_finish(&launcher.output, report, failure))
+        return complain(failure);
+    if (options->error_status && report_count(report, SEVERITY_ERROR))
+        return options->error_status;
+    if (ending.how == ENDING_KILLED)
+        child_imitate_death(ending.code);
+    return ending.code;
+}

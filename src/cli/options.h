@@ -1,0 +1,24 @@
+// The command line.
+#pragma once
+
+#include "check/model.h"
+#include "cli/failure.h"
+#include "finding/run.h"
+
+enum action { ACTION_RUN, ACTION_HELP, ACTION_VERSION };
+
+struct options {
+    enum action action;
+    bool has_device; // false for `auto`
+    enum device_choice device;
+    unsigned named_checks; // those that the user listed by name
+    bool all_checks;
+    const struct gpu_model *model;
+    bool leaks, verbose;
+    const char *json_path, *log_path;
+    int error_status;
+    char **command; // ends with NULL
+};
+
+bool options_parse(int count, char **words, struct options *options, struct failure *failure);
+void options_print_help(void);

@@ -1,0 +1,97 @@
+#include "cli/output.h"
+
+#include "report/json.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_same_file(const char *path, int descriptor)
+{
+    struct stat named, opened;
+    return !stat(path, &named) && !fstat(descriptor, &opened) && named.st_dev == opened.st_dev &&
+           named.st_ino == opened.st_ino;
+}
+
+static bool is_regular(const char *path)
+{
+    struct stat file;
+    return !stat(path, &file) && S_ISREG(file.st_mode);
+}
+
+// Opening /dev/stdout anew would overwrite what the program prints, when that goes to a file.
+static FILE *standard_stream(const char *path)
+{
+    return is_same_file(path, STDERR_FILENO) ? stderr : is_same_file(path, STDOUT_FILENO) ? stdout : NULL;
+}
+
+static bool open_file(const char *option, const char *path, const struct options *options, FILE **file,
+                      struct failure *failure)
+{
+    // As in `cuwhy --json ./app ./app`, or a forgotten file name.
+    int program = open(options->command[0], O_PATH | O_CLOEXEC);
+    bool is_program = is_same_file(path, program) || (is_regular(path) && !access(path, X_OK) && program < 0);
+    if (program >= 0)
+        close(program);
+    if (is_program)
+        return failure_set(failure, STATUS_CUWHY_FAILED, "give the report a file name of its own",
+                           "`%s %s` would overwrite a program", option, path);
+    FILE *opened = standard_stream(path);
+    if (!opened)
+        opened = fopen(path, "we");
+    if (!opened)
+        return failure_set(failure, STATUS_CUWHY_FAILED, "name a file in a folder that you can write to",
+                           "cannot write `%s` for %s: %s", path, option, strerror(errno));
+    *file = opened;
+    return true;
+}
+
+static bool wants_colour(FILE *stream)
+{
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(fileno(stream)) && !(refusal && *refusal) && !(terminal && !strcmp(terminal, "dumb"));
+}
+
+bool output_open(struct output *output, const struct options *options, struct failure *failure)
+{
+    const char *json = options->json_path, *log = options->log_path;
+    *output = (struct output){.text = stderr};
+    if (json && !open_file("--json", json, options, &output->json, failure))
+        return false;
+    output->json_is_rewritable = json && is_regular(json) && !standard_stream(json);
+    if (log && output->json_is_rewritable && is_same_file(log, fileno(output->json)))
+        return failure_set(failure, STATUS_CUWHY_FAILED, "give each a file of its own",
+                           "--json and --log-file both name `%s`", log);
+    if (log && !open_file("--log-file", log, options, &output->text, failure))
+        return false;
+    output->colour = wants_colour(output->text);
+    return true;
+}
+
+static bool write_json(const struct output *output, const struct report *report)
+{
+    char *text = json_render_report(report);
+    if (output->json_is_rewritable)
+        rewind(output->json);
+    bool written = fprintf(output->json, "%s\n", text) > 0 && !fflush(output->json);
+    free(text);
+    return written && (!output->json_is_rewritable || !ftruncate(fileno(output->json), ftell(output->json)));
+}
+
+void output_save_progress(const struct output *output, const struct report *report)
+{
+    if (output->json_is_rewritable)
+        write_json(output, report);
+}
+
+bool output_finish(const struct output *output, const struct report *report, struct failure *failure)
+{
+    if (output->json && !write_json(output, report))
+        return failure_from_errno(failure, "write the JSON report");
+    return output->text == stderr || !ferror(output->text) ||
+           failure_set(failure, STATUS_CUWHY_FAILED, "check the space left on its disk",
+                       "part of the report could not be written to the log file");
+}

@@ -1,0 +1,17 @@
+// The files that a report goes to.
+#pragma once
+
+#include "cli/options.h"
+#include "report/report.h"
+
+struct output {
+    FILE *text, *json; // `json` may be NULL
+    bool colour;
+    bool json_is_rewritable; // a file of its own, and not a pipe or a standard stream
+};
+
+// Opens everything before the run, so that a bad path costs none. `text` is usable even after a failure.
+bool output_open(struct output *output, const struct options *options, struct failure *failure);
+// Keeps the JSON file current, so that it is whole even if the launcher is killed.
+void output_save_progress(const struct output *output, const struct report *report);
+bool output_finish(const struct output *output, const struct report *report, struct failure *failure);

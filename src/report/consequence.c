@@ -1,0 +1,73 @@
+#include "report/consequence.h"
+
+#include "report/words.h"
+
+#include <cuda.h>
+
+// The runtime numbers these statuses as the driver does.
+static bool is_sticky(int status)
+{
+    return status == CUDA_ERROR_ILLEGAL_ADDRESS || status == CUDA_ERROR_ASSERT ||
+           (status >= CUDA_ERROR_HARDWARE_STACK_ERROR && status <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+static bool is_same_object(const struct finding *a, const struct finding *b)
+{
+    return a->object.kind && a->object.kind == b->object.kind && a->object.start == b->object.start;
+}
+
+static bool is_open_failed_allocation(const struct entry *entry)
+{
+    return entry->explanation.evidence->cause == CAUSE_OUT_OF_MEMORY && !entry->is_settled;
+}
+
+static bool follows(const struct finding *later, const struct entry *entry)
+{
+    const struct finding *earlier = entry->explanation.evidence;
+    switch (later->cause) {
+    case CAUSE_UNEXPLAINED_FAULT:
+        return entry->ended_launch;
+    case CAUSE_CALL_FAILED:
+        return (entry->ended_launch && is_sticky(later->call.status)) ||
+               (earlier->cause == CAUSE_CALL_DURING_CAPTURE &&
+                later->call.status == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    case CAUSE_CALL_DURING_CAPTURE:
+        return earlier->cause == CAUSE_CALL_DURING_CAPTURE &&
+               later->call.status == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    case CAUSE_COPY_NULL:
+        return is_open_failed_allocation(entry);
+    case CAUSE_FREE_TWICE:
+    case CAUSE_COPY_FREED:
+        // The early free is the one mistake.
+        return (earlier->cause == CAUSE_USE_AFTER_FREE ||
+                (earlier->cause == CAUSE_COPY_FREED && later->cause == CAUSE_FREE_TWICE)) &&
+               is_same_object(earlier, later);
+    case CAUSE_LEAK:
+        // After a fault every free fails, and a wrong free leaves its buffer allocated.
+        return entry->ended_launch || (words_equal(entry->explanation.kind, cause_kind(CAUSE_FREE_TWICE)) &&
+                                       is_same_object(earlier, later));
+    default:
+        return false;
+    }
+}
+
+struct entry *consequence_find_cause(const struct report *report, const struct finding *finding)
+{
+    for (size_t i = report->entries.count; i--;) {
+        struct entry *entry = report->entries.items[i];
+        if (entry->explanation.evidence->process == finding->process && follows(finding, entry))
+            return entry;
+    }
+    return NULL;
+}
+
+const struct explanation *consequence_find_failed_allocation(const struct report *report,
+                                                             const struct finding *finding)
+{
+    for (size_t i = report->entries.count; i--;) {
+        const struct entry *entry = report->entries.items[i];
+        if (entry->explanation.evidence->process == finding->process && is_open_failed_allocation(entry))
+            return &entry->explanation;
+    }
+    return NULL;
+}

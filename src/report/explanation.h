@@ -1,0 +1,43 @@
+// A finding in words: the one structure that every format renders.
+#pragma once
+
+#include "report/place.h"
+
+enum severity { SEVERITY_ERROR, SEVERITY_WARNING };
+
+enum { MAX_FACTS = 8, MAX_NOTES = 8 };
+
+// Another place that belongs to the story.
+struct note {
+    const char *role; // "allocated", "freed", "launched", "surfaced"...
+    const char *text;
+    struct place place;
+};
+
+struct explanation {
+    const char *kind;
+    enum severity severity;
+    const char *message; // stands alone
+    struct place location;
+    const char *label; // for the marked line; may be NULL
+    const char *facts[MAX_FACTS];
+    size_t fact_count;
+    struct note notes[MAX_NOTES];
+    size_t note_count;
+    const char *help;
+    const char *build_advice; // the flags that would give source lines, or NULL
+    const char *details;      // raw values, for --verbose; may be NULL
+    const char *kernel;       // its short name, where one was launched
+    const struct finding *evidence;
+};
+
+// Code that escaped a check.
+struct unchecked {
+    const char *what, *why, *help;
+    struct place location;
+};
+
+static inline const char *severity_name(enum severity severity)
+{
+    return severity == SEVERITY_ERROR ? "error" : "warning";
+}

@@ -1,0 +1,156 @@
+#include "report/json.h"
+
+#include "report/checks.h"
+#include "report/summary.h"
+#include "report/words.h"
+
+#include <jansson.h>
+
+// Leaves the field out when there is no text.
+static void set_text(struct arena *arena, json_t *object, const char *key, const char *text)
+{
+    if (text)
+        json_object_set_new(object, key, json_string(words_valid(arena, text)));
+}
+
+static void set_number(json_t *object, const char *key, uint64_t number)
+{
+    json_object_set_new(object, key, json_integer((json_int_t)number));
+}
+
+static json_t *add_array(json_t *object, const char *key)
+{
+    json_t *array = json_array();
+    json_object_set_new(object, key, array);
+    return array;
+}
+
+static json_t *describe_frame(struct arena *arena, json_t *object, const struct frame *frame)
+{
+    set_text(arena, object, "file", frame->file);
+    if (frame->file)
+        set_number(object, "line", frame->line);
+    if (frame->file && frame->column)
+        set_number(object, "column", frame->column);
+    set_text(arena, object, "function", frame->function);
+    return object;
+}
+
+static json_t *describe_place(struct arena *arena, json_t *object, const struct place *place)
+{
+    if (!place->at)
+        return object;
+    json_t *callers = add_array(describe_frame(arena, object, place->at), "callers");
+    for (const struct frame *frame = place->at + 1; frame < place->frames + place->count; frame++)
+        if (frame->is_users)
+            json_array_append_new(callers, describe_frame(arena, json_object(), frame));
+    return object;
+}
+
+static json_t *describe_xyz(struct xyz value)
+{
+    return json_pack("[III]", (json_int_t)value.x, (json_int_t)value.y, (json_int_t)value.z);
+}
+
+static void add_evidence(struct arena *arena, json_t *object, const struct explanation *explanation)
+{
+    const struct finding *finding = explanation->evidence;
+    if (explanation->kernel) {
+        json_t *launch = json_pack("{so so}", "grid", describe_xyz(finding->launch.grid), "block",
+                                   describe_xyz(finding->launch.block));
+        set_text(arena, launch, "kernel", explanation->kernel);
+        set_number(launch, "shared_bytes", finding->launch.dynamic_shared_bytes);
+        json_object_set_new(object, "launch", launch);
+    }
+    if (finding->threads.count)
+        json_object_set_new(object, "threads",
+                            json_pack("{sI sb so so}", "count", (json_int_t)finding->threads.count,
+                                      "at_least", finding->threads.is_lower_bound, "first_block",
+                                      describe_xyz(finding->threads.block), "first_thread",
+                                      describe_xyz(finding->threads.thread)));
+}
+
+static json_t *describe_entry(struct arena *arena, const struct report *report, const struct entry *entry)
+{
+    const struct explanation *explanation = &entry->explanation;
+    json_t *object = json_object();
+    set_text(arena, object, "kind", explanation->kind);
+    set_text(arena, object, "severity", severity_name(explanation->severity));
+    set_text(arena, object, "message", explanation->message);
+    set_text(arena, object, "label", explanation->label);
+    json_t *facts = add_array(object, "facts");
+    for (size_t i = 0; i < explanation->fact_count; i++)
+        json_array_append_new(facts, json_string(words_valid(arena, explanation->facts[i])));
+    set_text(arena, object, "help", explanation->help);
+    set_text(arena, object, "build_advice", explanation->build_advice);
+    set_number(object, "count", report_occurrences(report, entry));
+    json_object_set_new(object, "location", describe_place(arena, json_object(), &explanation->location));
+    json_t *related = add_array(object, "related");
+    for (size_t i = 0; i < explanation->note_count; i++) {
+        json_t *note = json_object();
+        set_text(arena, note, "role", explanation->notes[i].role);
+        set_text(arena, note, "message", explanation->notes[i].text);
+        json_array_append_new(related, describe_place(arena, note, &explanation->notes[i].place));
+    }
+    add_evidence(arena, object, explanation);
+    return object;
+}
+
+static json_t *describe_unchecked(struct arena *arena, const struct unchecked *unchecked)
+{
+    json_t *object = json_object();
+    set_text(arena, object, "what", unchecked->what);
+    set_text(arena, object, "why", unchecked->why);
+    set_text(arena, object, "help", unchecked->help);
+    if (unchecked->location.at)
+        json_object_set_new(object, "location", describe_place(arena, json_object(), &unchecked->location));
+    return object;
+}
+
+static json_t *describe_program(struct arena *arena, const struct report *report)
+{
+    static const char *const states[] = {[ENDING_NOT_YET] = "running",
+                                         [ENDING_EXITED] = "exited",
+                                         [ENDING_KILLED] = "killed",
+                                         [ENDING_NOT_STARTED] = "not-started"};
+    const struct ending *ending = &report->ending;
+    json_t *object = json_object();
+    set_text(arena, object, "name", report->program);
+    set_text(arena, object, "state", states[ending->how]);
+    if (ending->how == ENDING_EXITED)
+        set_number(object, "status", ending->code);
+    if (ending->how == ENDING_KILLED)
+        set_text(arena, object, "signal", summary_signal_name(arena, ending->code));
+    set_text(arena, object, "message", ending->message);
+    set_text(arena, object, "help", ending->remedy);
+    return object;
+}
+
+static void add_run(struct arena *arena, json_t *root, const struct run *run)
+{
+    set_text(arena, root, "device", checks_device(run->device)->name);
+    json_t *checks = add_array(root, "checks");
+    for (unsigned rest = run->checks; rest; rest &= rest - 1)
+        json_array_append_new(checks, json_string(checks_first_name(rest)));
+    json_object_set_new(root, "used_cuda", json_boolean(run->used_cuda));
+    set_number(root, "launches", run->launches);
+    set_number(root, "checked_launches", run->checks ? run->checked_launches : 0);
+}
+
+char *json_render_report(const struct report *report)
+{
+    static const struct run no_run;
+    struct arena arena = {0};
+    json_t *root = json_pack("{si}", "version", 1);
+    add_run(&arena, root, report->run ? report->run : &no_run);
+    json_object_set_new(root, "program", describe_program(&arena, report));
+    json_t *findings = add_array(root, "findings"), *unchecked = add_array(root, "unchecked");
+    for (size_t i = 0; i < report->entries.count; i++)
+        json_array_append_new(findings, describe_entry(&arena, report, report->entries.items[i]));
+    for (size_t i = 0; i < report->unchecked.count; i++)
+        json_array_append_new(unchecked, describe_unchecked(&arena, &report->unchecked.items[i]));
+    char *text = json_dumps(root, JSON_INDENT(2));
+    json_decref(root);
+    arena_release(&arena);
+    return text;
+}

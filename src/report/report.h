@@ -1,0 +1,55 @@
+// The findings of one run: folds duplicates, ties consequences to their causes, and prints each finding as
+// soon as its severity is known.
+#pragma once
+
+#include "base/vector.h"
+#include "finding/run.h"
+#include "report/text.h"
+
+struct ending {
+    enum { ENDING_NOT_YET, ENDING_EXITED, ENDING_KILLED, ENDING_NOT_STARTED } how;
+    int code;                     // the exit status, or the signal
+    const char *message, *remedy; // of a program that was not started
+};
+
+// One message that was folded into an entry.
+struct sighting {
+    uint32_t number;
+    enum access_kind access;
+    bool is_recovered;
+};
+
+struct entry {
+    struct explanation explanation;
+    VECTOR(struct sighting) sightings;
+    bool is_settled; // its severity is known, and it has been printed
+    bool ended_launch;
+};
+
+// Zero it, then set `style` and `program`, and `run` before the first finding.
+struct report {
+    struct text_style style;
+    const char *program;
+    const struct run *run;
+    const char *why_no_gpu; // where the CPU device was chosen for want of one
+
+    VECTOR(struct entry *) entries; // in the order of their causes
+    VECTOR(struct unchecked) unchecked;
+    struct ending ending;
+
+    struct map entries_by_identity, entries_by_number;
+    struct symbolizer symbolizer;
+    struct arena arena;
+};
+
+// Takes one message from the guest.
+void report_add(struct report *report, const uint8_t *message, size_t bytes);
+// Records checks that the user named and the device lacks.
+void report_skip_checks(struct report *report, unsigned checks);
+// Prints the findings that were held, then the summary.
+void report_finish(struct report *report, struct ending ending);
+void report_release(struct report *report);
+
+size_t report_count(const struct report *report, enum severity severity);
+// How often the entry's finding happened.
+uint64_t report_occurrences(const struct report *report, const struct entry *entry);

@@ -1,0 +1,111 @@
+#include "report/source.h"
+
+#include "finding/finding.h"
+#include "report/names.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char blanks[] = " \t\r\n";
+
+// The caller frees the text. A source may have been /dev/stdin, which must not be read again.
+static char *read_source(const char *path)
+{
+    struct stat status;
+    FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
+        return NULL;
+    char *text = NULL;
+    size_t capacity = 0;
+    if (getdelim(&text, &capacity, 0, file) < 0) {
+        free(text);
+        text = NULL;
+    }
+    fclose(file);
+    return text;
+}
+
+static const char *find_line(const char *text, uint32_t line)
+{
+    for (; text && line > 1; line--) {
+        text = strchr(text, '\n');
+        text = text ? text + 1 : NULL;
+    }
+    return text && *text ? text : NULL;
+}
+
+const char *source_line(struct arena *arena, const char *path, uint32_t line)
+{
+    char *text = read_source(path);
+    const char *start = find_line(text, line), *result = NULL;
+    if (start) {
+        size_t length = strcspn(start, "\n");
+        while (length && strchr(blanks, start[length - 1]))
+            length--;
+        result = arena_string(arena, start, length);
+    }
+    free(text);
+    return result;
+}
+
+static bool is_word_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+static void blank_out_comments(char *text)
+{
+    for (char *at = text; (at = strchr(at, '/')); at++) {
+        char *end = at[1] == '/' ? strchr(at, '\n') : at[1] == '*' ? strstr(at + 2, "*/") : NULL;
+        if (end)
+            memset(at, ' ', end - at + (*end == '*' ? 2 : 0));
+    }
+}
+
+// The opening parenthesis after the last mention of the name before `limit`.
+static const char *find_parameters(const char *text, const char *limit, const char *name)
+{
+    const char *list = NULL;
+    for (const char *at = text; (at = strstr(at, name)) && at < limit; at++) {
+        const char *after = at + strlen(name);
+        after += strspn(after, blanks);
+        if (*after == '(' && (at == text || !is_word_character(at[-1])))
+            list = after;
+    }
+    return list;
+}
+
+// The last word of `const float *__restrict__ in`, or NULL for a parameter with no name.
+static const char *declared_name(struct arena *arena, const char *declaration)
+{
+    static const char type_words[] = " int long short char unsigned float double const size_t __restrict__ ";
+    size_t end = strcspn(declaration, "=[");
+    while (end && strchr(blanks, declaration[end - 1]))
+        end--;
+    size_t start = end;
+    while (start && is_word_character(declaration[start - 1]))
+        start--;
+    if (!start || start == end || declaration[start - 1] == ':')
+        return NULL;
+    const char *name = arena_string(arena, declaration + start, end - start);
+    return strstr(type_words, arena_format(arena, " %s ", name)) ? NULL : name;
+}
+
+void source_parameter_names(struct arena *arena, const char *path, uint32_t line, const char *kernel,
+                            const char **names, size_t count)
+{
+    char *text = read_source(path);
+    const char *start = find_line(text, line);
+    if (start && *kernel && count <= MAX_ARGUMENTS) {
+        const char *limit = strchrnul(start, '\n'), *declarations[MAX_ARGUMENTS];
+        blank_out_comments(text);
+        const char *list = find_parameters(text, limit, kernel);
+        if (list && names_split_list(arena, list, declarations, MAX_ARGUMENTS) == count)
+            for (size_t i = 0; i < count; i++)
+                names[i] = strstr(declarations[i], "...") ? NULL : declared_name(arena, declarations[i]);
+    }
+    free(text);
+}

@@ -1,0 +1,118 @@
+#include "report/summary.h"
+
+#include "report/checks.h"
+#include "report/words.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+
+const char *summary_signal_name(struct arena *arena, int signal_number)
+{
+    const char *name = sigabbrev_np(signal_number);
+    return name ? arena_format(arena, "SIG%s", name) : arena_format(arena, "signal %d", signal_number);
+}
+
+static void print_repeats(struct report *report)
+{
+    struct arena *arena = &report->arena;
+    for (size_t i = 0; i < report->entries.count; i++) {
+        const struct entry *entry = report->entries.items[i];
+        uint64_t count = report_occurrences(report, entry);
+        const char *position = text_position(arena, entry->explanation.location.at);
+        if (count > 1)
+            text_print_remark(&report->style,
+                              arena_format(arena, "the %s %s%s%s happened %" PRIu64 " times",
+                                           entry->explanation.kind,
+                                           severity_name(entry->explanation.severity), position ? " at " : "",
+                                           position ? position : "", count),
+                              NULL);
+    }
+}
+
+static const char *help_for_signal(int signal_number)
+{
+    switch (signal_number) {
+    case SIGSEGV:
+    case SIGBUS:
+    case SIGFPE:
+    case SIGILL:
+        return "no CUDA error came before it, so the fault is probably in host code: try a debugger, or "
+               "build "
+               "with `-Xcompiler -fsanitize=address`";
+    case SIGABRT:
+        return "no CUDA error came before it: look above for a failed assertion or an uncaught exception";
+    case SIGKILL:
+        return "if nobody sent that signal, the system probably ran out of memory: try a smaller input";
+    default:
+        return NULL;
+    }
+}
+
+static void print_death(struct report *report)
+{
+    struct arena *arena = &report->arena;
+    int signal_number = report->ending.code;
+    bool is_explained = signal_number != SIGKILL && (report->entries.count || report->unchecked.count);
+    text_print_remark(&report->style,
+                      arena_format(arena, "`%s` was ended by %s (%s); this report covers the run up to there",
+                                   report->program, summary_signal_name(arena, signal_number),
+                                   strsignal(signal_number)),
+                      is_explained ? NULL : help_for_signal(signal_number));
+}
+
+static const char *describe_findings(struct report *report)
+{
+    struct arena *arena = &report->arena;
+    size_t errors = report_count(report, SEVERITY_ERROR), warnings = report_count(report, SEVERITY_WARNING);
+    const char *text = errors ? words_count(arena, errors, "error") : "no errors";
+    if (warnings)
+        text = arena_format(arena, "%s, %s", text, words_count(arena, warnings, "warning"));
+    if (report->unchecked.count)
+        text = arena_format(arena, "%s%s, %zu unchecked", text,
+                            errors || warnings ? "" : " in what was checked", report->unchecked.count);
+    return text;
+}
+
+static const char *describe_coverage(struct report *report)
+{
+    struct arena *arena = &report->arena;
+    const struct run *run = report->run;
+    uint64_t launches = run->launches, checked = run->checks ? run->checked_launches : 0;
+    const char *extent =
+        launches ? arena_format(arena, "%" PRIu64 " of %" PRIu64 " launches checked", checked, launches)
+                 : "no kernel ran";
+    return arena_format(arena, "%s on %s (%schecks: %s%s)", extent, checks_device(run->device)->phrase,
+                        report->why_no_gpu ? "no GPU found; " : "", checks_list(arena, run->checks),
+                        run->leaks ? ", leaks" : "");
+}
+
+void summary_print(struct report *report)
+{
+    struct arena *arena = &report->arena;
+    const struct ending *ending = &report->ending;
+    print_repeats(report);
+    if (report->why_no_gpu && report->style.verbose)
+        text_print_remark(&report->style, arena_format(arena, "no GPU works here: %s", report->why_no_gpu),
+                          NULL);
+    if (ending->how == ENDING_KILLED)
+        print_death(report);
+
+    if (!report->run->used_cuda && !report->entries.count) {
+        bool is_explained = report->unchecked.count || ending->how == ENDING_KILLED;
+        text_print_remark(
+            &report->style,
+            arena_format(arena, "nothing was checked: cuwhy saw no CUDA call from `%s` or its children",
+                         report->program),
+            is_explained ? NULL
+                         : "if it should use CUDA, check that it got that far, and that nothing on the "
+                           "way (sudo, a container, `env -i`) drops LD_PRELOAD or " RUN_VARIABLE);
+        return;
+    }
+    const char *status = "";
+    if (ending->how == ENDING_EXITED && ending->code && !report_count(report, SEVERITY_ERROR))
+        status = arena_format(arena, "; the program exited with status %d", ending->code);
+    text_print_remark(
+        &report->style,
+        arena_format(arena, "%s; %s%s", describe_findings(report), describe_coverage(report), status), NULL);
+}

@@ -1,0 +1,20 @@
+// The report as text for a person. Each call is one write, so that the program's output cannot split it.
+#pragma once
+
+#include "report/explanation.h"
+
+#include <stdio.h>
+
+struct text_style {
+    FILE *stream;
+    bool colour, verbose;
+};
+
+void text_print_finding(const struct text_style *style, const struct explanation *explanation);
+// For a note that arrived after its finding was printed.
+void text_print_note(const struct text_style *style, const struct note *note);
+void text_print_unchecked(const struct text_style *style, const struct unchecked *unchecked);
+// A line of cuwhy's own. The help may be NULL.
+void text_print_remark(const struct text_style *style, const char *message, const char *help);
+// "scale.cu:6", or the function where there is no line; NULL for nowhere.
+const char *text_position(struct arena *arena, const struct frame *frame);

@@ -1,0 +1,25 @@
+// Small things that sentences are made of, and the cleaning of text that came from the user.
+#pragma once
+
+#include "base/arena.h"
+#include "base/number.h"
+
+bool words_start_with(const char *text, const char *prefix);
+// Whether the text starts with any of a list that ends with NULL.
+bool words_start_with_any(const char *text, const char *const prefixes[]);
+// Either may be NULL.
+bool words_equal(const char *a, const char *b);
+
+// "1 thread", "24 threads".
+const char *words_count(struct arena *arena, uint64_t count, const char *noun);
+// "1 byte", "4000 bytes", "64 MiB", "1.5 GiB".
+const char *words_size(struct arena *arena, uint64_t bytes);
+// With its article: "a 4000-byte", "an 8-byte", "a 64 MiB".
+const char *words_sized(struct arena *arena, uint64_t bytes);
+// "256", "16x16".
+const char *words_shape(struct arena *arena, struct xyz shape);
+
+// Invalid UTF-8 becomes U+FFFD.
+const char *words_valid(struct arena *arena, const char *text);
+// The same, with tabs as spaces, and control characters spelled out so that they cannot drive a terminal.
+const char *words_printable(struct arena *arena, const char *text);
