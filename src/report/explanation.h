@@ -12,6 +12,7 @@ struct note {
     const char *role; // "allocated", "freed", "launched", "surfaced"...
     const char *text;
     struct place place;
+    const char *fact; // may be NULL
 };
 
 struct explanation {

@@ -90,6 +90,7 @@ static json_t *describe_entry(struct arena *arena, const struct report *report, 
         json_t *note = json_object();
         set_text(arena, note, "role", explanation->notes[i].role);
         set_text(arena, note, "message", explanation->notes[i].text);
+        set_text(arena, note, "fact", explanation->notes[i].fact);
         json_array_append_new(related, describe_place(arena, note, &explanation->notes[i].place));
     }
     add_evidence(arena, object, explanation);

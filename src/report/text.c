@@ -187,6 +187,8 @@ static void put_note(struct page *page, const struct note *note)
 {
     put_tagged(page, green, "note", note->text);
     put_place(page, &note->place);
+    if (note->fact)
+        put_fact(page, note->fact);
     end_line(page);
 }
 

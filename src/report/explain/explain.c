@@ -1,41 +1,115 @@
 #include "report/explain/explain.h"
 
-static struct place locate(const struct explainer *explainer, const struct finding *finding)
+#include "report/explain/families.h"
+
+static void (*const wordings[CAUSE_COUNT])(struct draft *) = {
+    [CAUSE_OUT_OF_BOUNDS] = explain_out_of_bounds,
+    [CAUSE_USE_AFTER_FREE] = explain_use_after_free,
+    [CAUSE_MISALIGNED] = explain_misaligned,
+    [CAUSE_NULL_POINTER] = explain_null_pointer,
+    [CAUSE_HOST_POINTER] = explain_host_pointer,
+    [CAUSE_WILD_POINTER] = explain_wild_pointer,
+    [CAUSE_STACK_OVERFLOW] = explain_stack_overflow,
+    [CAUSE_ASSERT] = explain_assert,
+    [CAUSE_TRAP] = explain_trap,
+    [CAUSE_GRID_SYNC_IN_PLAIN_LAUNCH] = explain_grid_sync,
+    [CAUSE_DEADLOCK] = explain_deadlock,
+    [CAUSE_UNEXPLAINED_FAULT] = explain_unexplained_fault,
+    [CAUSE_HOST_FOLLOWS_DEVICE_POINTER] = explain_device_pointer_on_host,
+    [CAUSE_FREE_TWICE] = explain_free_twice,
+    [CAUSE_FREE_INTERIOR] = explain_free_interior,
+    [CAUSE_FREE_UNKNOWN] = explain_free_unknown,
+    [CAUSE_FREE_WRONG_FUNCTION] = explain_free_wrong_function,
+    [CAUSE_COPY_OVERRUN] = explain_copy_overrun,
+    [CAUSE_COPY_FREED] = explain_copy_freed,
+    [CAUSE_COPY_NULL] = explain_copy_null,
+    [CAUSE_COPY_NOT_DEVICE] = explain_copy_not_device,
+    [CAUSE_COPY_DIRECTION] = explain_copy_direction,
+    [CAUSE_COPY_PITCH] = explain_copy_pitch,
+    [CAUSE_CALL_FAILED] = explain_call_failed,
+    [CAUSE_OUT_OF_MEMORY] = explain_out_of_memory,
+    [CAUSE_BAD_ORDINAL] = explain_bad_ordinal,
+    [CAUSE_BAD_SYMBOL] = explain_bad_symbol,
+    [CAUSE_DESTROYED_HANDLE] = explain_destroyed_handle,
+    [CAUSE_CALL_IN_CALLBACK] = explain_call_in_callback,
+    [CAUSE_CALL_DURING_CAPTURE] = explain_call_during_capture,
+    [CAUSE_LAUNCH_EMPTY] = explain_launch_empty,
+    [CAUSE_GRID_TOO_LARGE] = explain_grid_too_large,
+    [CAUSE_BLOCK_TOO_LARGE] = explain_block_too_large,
+    [CAUSE_LAUNCH_BOUNDS] = explain_launch_bounds,
+    [CAUSE_SHARED_NEEDS_OPT_IN] = explain_shared_needs_opt_in,
+    [CAUSE_SHARED_TOO_LARGE] = explain_shared_too_large,
+    [CAUSE_TOO_MANY_REGISTERS] = explain_too_many_registers,
+    [CAUSE_NO_KERNEL_IMAGE] = explain_no_kernel_image,
+    [CAUSE_COOPERATIVE_TOO_LARGE] = explain_cooperative_too_large,
+    [CAUSE_COOPERATIVE_DEVICE_RUNTIME] = explain_cooperative_device_runtime,
+    [CAUSE_LEAK] = explain_leak,
+};
+
+static const char *advise_on_build(const struct explanation *explanation)
 {
-    struct place place = place_on_device(explainer->arena, &finding->device_stack);
-    const struct host_stack *stack = finding->launch.stack.count ? &finding->launch.stack
-                                     : finding->call.stack.count ? &finding->call.stack
-                                                                 : &finding->object.allocated;
-    return place.at ? place
-                    : place_on_host(explainer->arena, explainer->symbolizer, stack, finding->launch.kernel);
+    bool lacks_lines[2] = {false, !explanation->location.at}; // on the device, on the host
+    for (size_t i = 0; i <= explanation->note_count; i++) {
+        const struct place *place = i ? &explanation->notes[i - 1].place : &explanation->location;
+        if (place->at && !place->at->file)
+            lacks_lines[!place->is_on_device] = true;
+    }
+    if (lacks_lines[0] && lacks_lines[1])
+        return "to see source lines, build with `nvcc -g -lineinfo`";
+    if (lacks_lines[0])
+        return "to see the line in the kernel, build with `nvcc -lineinfo`";
+    return lacks_lines[1]
+               ? "to see the lines in host code, build with `nvcc -g`, and do not strip the program"
+               : NULL;
 }
 
-static const char *describe(const struct explainer *explainer, const struct finding *finding)
+static const char *raw_details(const struct draft *draft)
 {
-    return arena_format(explainer->arena, "cause %d %s %s", finding->cause,
-                        finding->call.name ? finding->call.name : "",
-                        finding->subject ? finding->subject : "");
+    const struct finding *finding = draft->finding;
+    const char *details = draft_say(draft, "process %d", finding->process);
+    if (finding->access.address || finding->access.bytes)
+        details = draft_say(draft, "%s; address 0x%" PRIx64, details, finding->access.address);
+    if (finding->object.kind)
+        details = draft_say(draft, "%s; object at 0x%" PRIx64, details, finding->object.start);
+    if (finding->call.name)
+        details =
+            draft_say(draft, "%s; %s gave status %d", details, finding->call.name, finding->call.status);
+    return draft->signature ? draft_say(draft, "%s; kernel %s", details, draft->signature) : details;
 }
 
 struct explanation explain_finding(const struct explainer *explainer, const struct finding *finding,
                                    const struct explanation *failed_allocation)
 {
-    (void)failed_allocation;
-    return (struct explanation){.kind = cause_kind(finding->cause),
-                                .message = describe(explainer, finding),
-                                .location = locate(explainer, finding),
-                                .help = "look at this line",
-                                .evidence = finding};
+    struct draft draft;
+    draft_begin(&draft, explainer, finding);
+    draft.failed_allocation = failed_allocation;
+    if (draft.device.at && draft.device.library && draft.device.library[0] != '_')
+        draft_add_fact(&draft, draft_say(&draft, "inside `%s`, which this line calls", draft.device.library));
+    wordings[finding->cause](&draft);
+    draft.out.build_advice = advise_on_build(&draft.out);
+    draft.out.details = raw_details(&draft);
+    return draft.out;
 }
 
 struct note explain_consequence(const struct explainer *explainer, const struct finding *finding,
                                 const struct explanation *cause)
 {
-    return (struct note){"surfaced", cause->kind, locate(explainer, finding)};
-}
-
-struct unchecked explain_unchecked(const struct explainer *explainer, const struct finding *finding)
-{
-    return (struct unchecked){"code", describe(explainer, finding), "look at this line",
-                              locate(explainer, finding)};
+    struct draft draft;
+    draft_begin(&draft, explainer, finding);
+    struct note note = {.role = "follows", .place = draft.host.at ? draft.host : draft.out.location};
+    const char *status = finding->call.status_name ? finding->call.status_name : "an error";
+    if (finding->cause == CAUSE_FREE_TWICE) {
+        note.text = "the buffer that was freed too early is freed again here";
+    } else if (finding->cause == CAUSE_COPY_FREED) {
+        note.text = draft_say(&draft, "%s also uses the buffer that was freed too early", draft.call);
+    } else if (finding->cause == CAUSE_COPY_NULL) {
+        note.text =
+            draft_say(&draft, "%s is then given a null pointer, probably from this allocation", draft.call);
+    } else {
+        note.role = "surfaced";
+        note.text =
+            draft_say(&draft, "%s returns %s here, but is innocent: it only passes on the %s error%s",
+                      draft.call, status, cause->kind, cause->kernel ? " from the earlier launch" : "");
+    }
+    return note;
 }

@@ -1,0 +1,62 @@
+// The wording of each cause, by family. Each function sets the message and the help, and adds facts and
+// notes.
+#pragma once
+
+#include "report/explain/draft.h"
+
+// bounds.c
+void explain_out_of_bounds(struct draft *draft);
+
+// pointers.c
+void explain_use_after_free(struct draft *draft);
+void explain_misaligned(struct draft *draft);
+void explain_null_pointer(struct draft *draft);
+void explain_host_pointer(struct draft *draft);
+void explain_wild_pointer(struct draft *draft);
+void explain_device_pointer_on_host(struct draft *draft);
+
+// execution.c
+void explain_stack_overflow(struct draft *draft);
+void explain_assert(struct draft *draft);
+void explain_trap(struct draft *draft);
+void explain_grid_sync(struct draft *draft);
+void explain_deadlock(struct draft *draft);
+void explain_unexplained_fault(struct draft *draft);
+
+// lifetimes.c
+void explain_free_twice(struct draft *draft);
+void explain_free_interior(struct draft *draft);
+void explain_free_unknown(struct draft *draft);
+void explain_free_wrong_function(struct draft *draft);
+void explain_destroyed_handle(struct draft *draft);
+void explain_leak(struct draft *draft);
+// Why the object was freed before this use, and what to change.
+const char *explain_early_free(const struct draft *draft, const char *use);
+
+// copies.c
+void explain_copy_overrun(struct draft *draft);
+void explain_copy_freed(struct draft *draft);
+void explain_copy_null(struct draft *draft);
+void explain_copy_not_device(struct draft *draft);
+void explain_copy_direction(struct draft *draft);
+void explain_copy_pitch(struct draft *draft);
+
+// calls.c
+void explain_call_failed(struct draft *draft);
+void explain_out_of_memory(struct draft *draft);
+void explain_bad_ordinal(struct draft *draft);
+void explain_bad_symbol(struct draft *draft);
+void explain_call_in_callback(struct draft *draft);
+void explain_call_during_capture(struct draft *draft);
+
+// launches.c
+void explain_launch_empty(struct draft *draft);
+void explain_grid_too_large(struct draft *draft);
+void explain_block_too_large(struct draft *draft);
+void explain_launch_bounds(struct draft *draft);
+void explain_shared_needs_opt_in(struct draft *draft);
+void explain_shared_too_large(struct draft *draft);
+void explain_too_many_registers(struct draft *draft);
+void explain_no_kernel_image(struct draft *draft);
+void explain_cooperative_too_large(struct draft *draft);
+void explain_cooperative_device_runtime(struct draft *draft);

@@ -1,0 +1,176 @@
+// A launch that the device refused.
+
+#include "report/explain/arguments.h"
+#include "report/explain/families.h"
+#include "report/names.h"
+
+enum { WARP_THREADS = 32, MOST_BLOCK_THREADS = 1024 };
+
+static void refuse(struct draft *draft, const char *reason, const char *help)
+{
+    const char *status = draft->finding->call.status_name;
+    draft->out.message = draft_say(draft, "%s never runs: %s", draft->actor, reason);
+    draft->out.label = draft_say(draft, "launched as %s", draft_shape(draft));
+    draft->out.help = help;
+    if (arguments_list(draft))
+        draft_add_fact(draft, arguments_list(draft));
+    if (status)
+        draft_add_fact(
+            draft,
+            draft_say(draft, "the launch fails with %s; after `<<<...>>>` only `cudaGetLastError` shows that",
+                      status));
+}
+
+void explain_launch_empty(struct draft *draft)
+{
+    if (xyz_volume(draft->finding->launch.block))
+        refuse(draft, "its grid has no blocks",
+               "skip the launch when there is no work; if there is some, a division probably rounded down, "
+               "so use `(n + threads - 1) / threads`");
+    else
+        refuse(draft, "its blocks have no threads",
+               "every dimension of a block must be at least 1, unused ones too; skip the launch when there "
+               "is no work");
+}
+
+void explain_grid_too_large(struct draft *draft)
+{
+    const struct finding *finding = draft->finding;
+    const char *axis = finding->subject ? finding->subject : "one dimension";
+    const char *reason = draft_say(draft, "its grid has %" PRId64 " blocks in %s, and the limit is %" PRId64,
+                                   finding->actual, axis, finding->limit);
+    if (finding->actual > INT32_MAX)
+        refuse(draft, reason,
+               "the number of blocks is probably negative, or overflowed: check how it is computed");
+    else
+        refuse(draft, reason,
+               "only a grid's x dimension is large: put the long dimension in x, or launch fewer blocks and "
+               "let each loop");
+}
+
+void explain_block_too_large(struct draft *draft)
+{
+    const struct finding *finding = draft->finding;
+    const struct launch_facts *launch = &finding->launch;
+    uint64_t blocks = xyz_volume(launch->grid), threads = xyz_volume(launch->block);
+    const char *axis =
+        finding->subject && threads <= MOST_BLOCK_THREADS ? draft_say(draft, " in %s", finding->subject) : "";
+    const char *reason = draft_say(draft, "its blocks have %" PRId64 " threads%s, and the limit is %" PRId64,
+                                   finding->actual, axis, finding->limit);
+    if (*axis)
+        refuse(draft, reason, "put the long dimension of the block in x or y");
+    else if (blocks <= MOST_BLOCK_THREADS && blocks % WARP_THREADS == 0)
+        refuse(draft, reason,
+               draft_say(draft,
+                         "%" PRIu64
+                         " would be a usual block size, so the grid and the block are probably swapped: the "
+                         "order is `<<<blocks, threads>>>`",
+                         blocks));
+    else if (threads != launch->block.x)
+        refuse(draft, reason,
+               "the limit is on the product of a block's dimensions: use a smaller block, such as 16x16, and "
+               "more blocks");
+    else
+        refuse(draft, reason,
+               draft_say(draft,
+                         "spread the threads over more blocks, such as %" PRIu64 " of 256, and index with "
+                         "`blockIdx.x * blockDim.x + threadIdx.x`",
+                         (blocks * threads + 255) / 256));
+}
+
+void explain_launch_bounds(struct draft *draft)
+{
+    const struct finding *finding = draft->finding;
+    refuse(draft,
+           draft_say(draft, "its blocks have %" PRId64 " threads, and it was compiled for %" PRId64,
+                     finding->actual, finding->limit),
+           draft_say(draft,
+                     "the kernel's `__launch_bounds__` sets this limit, not the device: launch with %" PRId64
+                     " threads, which "
+                     "`cudaFuncGetAttributes` gives as `maxThreadsPerBlock`, or raise the bound",
+                     finding->limit));
+}
+
+static const char *shared_reason(const struct draft *draft, const char *limit)
+{
+    const struct launch_facts *launch = &draft->finding->launch;
+    const char *beside = launch->static_shared_bytes
+                             ? draft_say(draft, " (the kernel has %u static)", launch->static_shared_bytes)
+                             : "";
+    return draft_say(draft, "it asks for %s of shared memory%s, and %s is %" PRId64,
+                     words_size(draft->arena, draft->finding->actual), beside, limit, draft->finding->limit);
+}
+
+void explain_shared_needs_opt_in(struct draft *draft)
+{
+    refuse(
+        draft, shared_reason(draft, "its present limit"),
+        draft_say(draft,
+                  "the device has that much, but a kernel must opt in: first call `cudaFuncSetAttribute(%s, "
+                  "cudaFuncAttributeMaxDynamicSharedMemorySize, %u)`",
+                  draft->out.kernel ? draft->out.kernel : "kernel",
+                  draft->finding->launch.dynamic_shared_bytes));
+}
+
+void explain_shared_too_large(struct draft *draft)
+{
+    refuse(draft, shared_reason(draft, "the most that a block can have"),
+           "the size is for one block, not for the whole grid: size it from the block's threads, use smaller "
+           "tiles, or keep the data in global memory");
+}
+
+void explain_too_many_registers(struct draft *draft)
+{
+    const struct launch_facts *launch = &draft->finding->launch;
+    uint64_t threads = xyz_volume(launch->block);
+    refuse(draft,
+           draft_say(draft,
+                     "%" PRIu64 " threads with %u registers each need more registers than a block can have",
+                     threads, launch->registers),
+           draft_say(draft,
+                     "launch at most %" PRId64
+                     " threads in a block, or declare the kernel `__launch_bounds__(%" PRIu64
+                     ")`, so that the "
+                     "compiler uses fewer registers",
+                     draft->finding->limit, threads));
+}
+
+void explain_no_kernel_image(struct draft *draft)
+{
+    const struct finding *finding = draft->finding;
+    int64_t sm = finding->limit;
+    refuse(draft, draft_say(draft, "the program has no code that an sm_%" PRId64 " device can run", sm),
+           draft_say(draft,
+                     "build with `-arch=sm_%" PRId64 "`, or add `-gencode arch=compute_%" PRId64
+                     ",code=sm_%" PRId64 "`: PTX runs on its own "
+                     "architecture and newer ones, and machine code only within one generation",
+                     sm, sm, sm));
+    if (finding->subject)
+        draft->out.label = draft_say(draft, "the program has %s", finding->subject);
+}
+
+void explain_cooperative_too_large(struct draft *draft)
+{
+    const struct finding *finding = draft->finding;
+    refuse(draft,
+           draft_say(draft,
+                     "a cooperative launch needs all its %" PRId64
+                     " blocks resident at once, and only %" PRId64 " fit",
+                     finding->actual, finding->limit),
+           "size the grid from the device, not from the data: at most "
+           "`cudaOccupancyMaxActiveBlocksPerMultiprocessor` times the number of "
+           "multiprocessors, with a grid-stride loop in the kernel");
+}
+
+void explain_cooperative_device_runtime(struct draft *draft)
+{
+    const char *callee = names_short(draft->arena, draft->finding->subject);
+    // The headers rename the device runtime's functions.
+    if (words_start_with(callee, "__cudaCDP2"))
+        callee = draft_say(draft, "cuda%s", callee + sizeof "__cudaCDP2" - 1);
+    refuse(draft,
+           draft_say(draft, "a cooperative kernel cannot use the device runtime%s",
+                     callee ? draft_say(draft, ", and it calls `%s`", callee) : ""),
+           "make no CUDA calls or launches in this kernel: allocate with `malloc` there or beforehand on the "
+           "host, and launch other kernels from the host");
+}

@@ -1,0 +1,58 @@
+// Code that escaped a check: what, why, and the way to get it checked.
+
+#include "report/explain/draft.h"
+
+static const char use_gpu[] =
+    "this is a gap in cuwhy and no fault of the program: `--device gpu` runs it on a real GPU";
+
+struct unchecked explain_unchecked(const struct explainer *explainer, const struct finding *finding)
+{
+    struct draft draft;
+    draft_begin(&draft, explainer, finding);
+    bool is_on_cpu = explainer->run->device != DEVICE_GPU;
+    const char *subject = finding->subject ? finding->subject : "no details";
+    const char *outcome = is_on_cpu ? "so the CPU device cannot run it" : "so it runs as it is";
+    struct unchecked unchecked = {
+        .what = draft.out.kernel ? draft_say(&draft, "kernel `%s`", draft.out.kernel) : "device code",
+        .location = draft.out.location,
+    };
+    switch (finding->cause) {
+    case CAUSE_NO_PTX:
+        unchecked.why =
+            draft_say(&draft, "it has no PTX for this device%s, %s",
+                      finding->subject ? draft_say(&draft, " (the binary has %s)", subject) : "", outcome);
+        unchecked.help = "build it with PTX: `-arch=sm_XX` includes it, and `-gencode` needs "
+                         "`code=compute_XX` as well as `code=sm_XX`";
+        break;
+    case CAUSE_UNUSABLE_PTX:
+        unchecked.why = draft_say(&draft, "cuwhy cannot use its PTX (%s), %s", subject, outcome);
+        unchecked.help =
+            is_on_cpu ? use_gpu : "this is a gap in cuwhy: `compute-sanitizer` can check this kernel";
+        break;
+    case CAUSE_UNCHECKED_INSTRUCTION:
+        unchecked.why = draft_say(&draft, "an instruction runs without a check (%s)", subject);
+        unchecked.help = "the kernel's other accesses are checked; `compute-sanitizer` can check this one";
+        break;
+    case CAUSE_UNSUPPORTED_INSTRUCTION:
+        unchecked.why = draft_say(
+            &draft,
+            "the CPU device stopped at an instruction that it does not support (%s), and the launch failed",
+            subject);
+        unchecked.help = use_gpu;
+        break;
+    case CAUSE_UNSUPPORTED_CALL:
+        unchecked.what = draft_say(&draft, "call %s", draft.call);
+        unchecked.why = draft_say(&draft, "%s does not support it%s, so it failed",
+                                  is_on_cpu ? "the CPU device" : "cuwhy",
+                                  finding->subject ? draft_say(&draft, " (%s)", subject) : "");
+        unchecked.help = is_on_cpu ? use_gpu : "this is a gap in cuwhy and no fault of the program";
+        break;
+    default:
+        unchecked.what = draft_say(&draft, "`%s`", subject);
+        unchecked.why = "it is stripped, so the CPU device cannot find the CUDA runtime inside it, and its "
+                        "CUDA calls fail";
+        unchecked.help =
+            "run it unstripped, or link it with `nvcc -cudart shared`; on a GPU it works as it is";
+    }
+    return unchecked;
+}
