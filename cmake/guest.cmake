@@ -5,7 +5,34 @@ find_library(CUWHY_LZ4 liblz4.a REQUIRED)
 
 include(cmake/lanes.cmake)
 
+cuwhy_sources(driver_sources api/driver)
+set(api_lists driver_symbols.inc driver_versions.inc driver_statuses.inc runtime_symbols.inc runtime_statuses.inc)
+list(TRANSFORM api_lists PREPEND ${PROJECT_BINARY_DIR}/generated/)
+add_custom_command(
+  OUTPUT ${api_lists}
+  COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_C_COMPILER} -DHEADERS=${CUWHY_CUDA_INCLUDE}
+          -DCHECKED=${PROJECT_SOURCE_DIR}/src/api/driver -DOUT=${PROJECT_BINARY_DIR}/generated
+          -P ${PROJECT_SOURCE_DIR}/cmake/api_lists.cmake
+  DEPENDS cmake/api_lists.cmake ${CUWHY_CUDA_INCLUDE}/cuda.h ${driver_sources}
+  COMMENT "Listing the toolkit's API")
+
 # All but guest/, so that unit tests can link it without being taken over.
 cuwhy_sources(core_sources image ptx check device cpu cpu/driver gpu gpu/instrument api/driver api/runtime)
-add_library(core STATIC ${core_sources} ${lane_objects})
+add_library(core STATIC ${core_sources} ${lane_objects} ${api_lists})
+target_include_directories(core PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(core PUBLIC common ${CUWHY_ZSTD} ${CUWHY_LZ4} m pthread dl)
+
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/api/runtime/entries.h)
+  return()
+endif()
+
+# -Bsymbolic keeps the runtime's calls to the driver API inside the library. -z initfirst lets it patch a
+# runtime before any other constructor calls one. -z nodelete keeps its handlers mapped.
+cuwhy_sources(guest_sources guest)
+set(guest_exports ${PROJECT_SOURCE_DIR}/src/guest/exports.map)
+add_library(guest SHARED ${guest_sources})
+set_target_properties(guest PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LINK_DEPENDS ${guest_exports})
+target_link_libraries(guest PRIVATE core)
+target_link_options(guest PRIVATE -static-libgcc
+                    LINKER:-Bsymbolic,--version-script=${guest_exports},-z,initfirst,-z,nodelete)
+install(TARGETS guest LIBRARY DESTINATION lib/cuwhy)

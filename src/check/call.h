@@ -28,3 +28,7 @@ CUresult call_unsupported(const char *detail);
 void call_set_in_callback(bool is_in_callback);
 // A launch has ended with the finding numbered `number`; calls that now return a sticky error are innocent.
 void call_note_fault(uint32_t number);
+// A stream capture begins at the current call; the calls that it forbids point back here.
+void call_note_capture(void);
+// This process is a fork of one that had started CUDA, so every call fails.
+void call_note_fork(void);

@@ -8,3 +8,7 @@
 struct run *channel_run(void);
 // Sends the finding, or counts it if the same one was sent before. Returns its number either way.
 uint32_t channel_send(struct finding *finding);
+// Joins the run whose memory file is at `path`, the value of RUN_VARIABLE. Allocates nothing.
+void channel_join(const char *path);
+// Whether this process has sent a finding that is an error whatever the program does next.
+bool channel_has_sent_error(void);

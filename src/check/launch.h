@@ -20,9 +20,14 @@ struct launch {
 
 // Reports a launch that the model would refuse, and returns the hardware's status.
 CUresult launch_check(const struct launch *launch, const struct gpu_model *model);
+// The device has answered the launch with `status`. Explains a refusal, or marks the kernel's earlier ones as
+// recovered.
+void launch_conclude(const struct launch *launch, const struct gpu_model *model, CUresult status);
 // How many blocks of that shape one multiprocessor holds.
 unsigned launch_blocks_per_multiprocessor(const struct kernel *kernel, unsigned block_threads,
                                           size_t dynamic_shared_bytes, const struct gpu_model *model);
 // The largest block that the kernel can be launched with.
 unsigned launch_max_block_threads(const struct kernel *kernel, const struct gpu_model *model);
 void launch_describe(const struct launch *launch, struct launch_facts *facts);
+// The last launch that a device accepted, without its arguments.
+void launch_describe_latest(struct launch_facts *facts);

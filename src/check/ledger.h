@@ -9,6 +9,10 @@ struct allocation {
     uint64_t bytes, pitch_bytes;
     const char *name; // a variable's
     bool is_freed;
+    // Memory whose bounds and lifetime the driver API does not show exactly: a reserved range, a graph's
+    // allocation, another process's. Mappings that touch are one object, which is never freed or leaked.
+    bool is_mapping;
+    const void *context; // whose end frees it, or NULL
     const char *allocator, *deallocator;
     const struct host_stack *allocated, *freed;
     // Ledger times, so that a launch is judged by what was live when it was made, however late its
@@ -19,10 +23,15 @@ struct allocation {
 // Counts changes. It also tells a device whether its copy of the ledger is stale.
 uint64_t ledger_time(void);
 
-// Records an object. Freed ones that it overlaps are forgotten.
+// Records an object. Those that it overlaps are forgotten.
 void ledger_add(struct allocation allocation);
 // Marks the object at `start` as freed by the current call.
 void ledger_free(device_address start);
+// The same for an object that was looked up earlier, unless another has taken its place since.
+void ledger_free_found(const struct allocation *found);
+void ledger_free_context(const void *context);
+// Drops the object at `start`, whose addresses are the host's again.
+void ledger_forget(device_address start);
 
 // The object that holds `address`, else the nearest within `reach_bytes`. A reach of 1 also finds the
 // object that a pointer is one past the end of.
@@ -31,3 +40,15 @@ bool ledger_find(device_address address, uint64_t reach_bytes, struct allocation
 void ledger_each(void (*visit)(const struct allocation *, void *context), void *context);
 
 void ledger_describe(const struct allocation *allocation, struct object_facts *facts);
+
+// Whether the object was already freed at that ledger time.
+static inline bool ledger_was_freed(const struct allocation *allocation, uint64_t time)
+{
+    return allocation->is_freed && allocation->freed_at <= time;
+}
+
+// Whether the object's addresses are ordinary host addresses too.
+static inline bool ledger_is_host_memory(const struct allocation *allocation)
+{
+    return allocation->kind == OBJECT_PINNED || allocation->kind == OBJECT_REGISTERED;
+}

@@ -5,3 +5,7 @@
 
 // The caller's stack. Equal stacks give one pointer, which stays valid.
 const struct host_stack *stack_capture(void);
+// In a signal handler: the stack that the signal interrupted, from the instruction that raised it.
+const struct host_stack *stack_capture_interrupted(void);
+// Whether the call was made by one of NVIDIA's libraries, such as cuBLAS, for its own ends.
+bool stack_is_in_closed_library(const struct host_stack *stack);

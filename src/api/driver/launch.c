@@ -1,0 +1,146 @@
+// The launching calls. All become one `struct launch`, with its arguments packed.
+#include "api/driver/context.h"
+#include "api/driver/entry.h"
+#include "api/driver/stream.h"
+#include "check/channel.h"
+#include "check/ledger.h"
+
+#include <string.h>
+
+// Arguments come one by one, or already packed in `extra`.
+static bool pack_arguments(const struct kernel *kernel, void **arguments, void **extra, uint8_t *packed)
+{
+    memset(packed, 0, kernel->parameter_bytes);
+    if (arguments) {
+        for (size_t i = 0; i < kernel->parameter_count; i++) {
+            if (!arguments[i])
+                return false;
+            memcpy(packed + kernel->parameters[i].offset_bytes, arguments[i], kernel->parameters[i].bytes);
+        }
+        return !extra;
+    }
+    const void *buffer = NULL;
+    const size_t *bytes = NULL;
+    for (; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2)
+        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            buffer = extra[1];
+        else if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE)
+            bytes = extra[1];
+    if (buffer && bytes)
+        memcpy(packed, buffer, min_u64(*bytes, kernel->parameter_bytes));
+    return (buffer && bytes) || !kernel->parameter_count;
+}
+
+static bool asks_cooperation(const CUlaunchConfig *config)
+{
+    for (size_t i = 0; i < config->numAttrs; i++)
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && config->attrs[i].value.cooperative)
+            return true;
+    return false;
+}
+
+// A real GPU has the last word on a kernel that runs as it is: closed libraries set attributes by private
+// means.
+static bool is_for_hardware_to_judge(const struct kernel *kernel)
+{
+    return !kernel->ptx && channel_run()->device == DEVICE_GPU;
+}
+
+static CUresult launch_known(CUfunction function, struct kernel *kernel, const CUlaunchConfig *config,
+                             bool is_cooperative, void **arguments, void **extra)
+{
+    const struct device *device = device_current();
+    const struct gpu_model *model = device->model();
+    uint64_t parameters[kernel->parameter_bytes / sizeof(uint64_t) + 1];
+    struct launch launch = {
+        .kernel = kernel,
+        .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
+        .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
+        .dynamic_shared_bytes = config->sharedMemBytes,
+        .is_cooperative = is_cooperative || asks_cooperation(config),
+        .is_in_graph = stream_is_capturing(config->hStream),
+        .parameters = (const uint8_t *)parameters,
+        .stack = call_stack(),
+        .ledger_time = ledger_time(),
+    };
+    if (!pack_arguments(kernel, arguments, extra, (uint8_t *)parameters))
+        return CUDA_ERROR_INVALID_VALUE;
+    CUresult status = is_for_hardware_to_judge(kernel) ? CUDA_SUCCESS : launch_check(&launch, model);
+    if (status)
+        return status;
+    context_finish_at_exit();
+    status = device->launch(function, &launch, config->hStream, config->attrs, config->numAttrs);
+    launch_conclude(&launch, model, status);
+    return status;
+}
+
+// The device knows nothing of the function, so its arguments can only be passed on.
+static CUresult launch_unknown(CUfunction function, CUlaunchConfig config, bool is_cooperative,
+                               void **arguments, void **extra)
+{
+    CUlaunchAttribute cooperation = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    if (channel_run()->device != DEVICE_GPU)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (is_cooperative) {
+        config.attrs = &cooperation;
+        config.numAttrs = 1;
+    }
+    CUresult status = DEVICE(cuLaunchKernelEx)(&config, function, arguments, extra);
+    if (!status) {
+        struct finding finding = {.cause = CAUSE_NO_PTX,
+                                  .subject = "code that cuwhy did not see being loaded"};
+        DEVICE(cuFuncGetName)(&finding.launch.kernel, function);
+        channel_run()->launches++;
+        channel_send(&finding);
+    }
+    return status;
+}
+
+static CUresult launch(const char *name, CUfunction function, const CUlaunchConfig *config,
+                       bool is_cooperative, void **arguments, void **extra)
+{
+    CUresult status = entry_begin_in(name, config ? config->hStream : NULL);
+    if (status || !config || (config->numAttrs && !config->attrs))
+        return entry_end(status ? status : CUDA_ERROR_INVALID_VALUE);
+    struct kernel *kernel = device_current()->kernel(function);
+    return entry_end(kernel ? launch_known(function, kernel, config, is_cooperative, arguments, extra)
+                            : launch_unknown(function, *config, is_cooperative, arguments, extra));
+}
+
+CHECKED CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                                CUstream stream, void **arguments, void **extra)
+{
+    CUlaunchConfig config = {grid_x,  grid_y,       grid_z, block_x, block_y,
+                             block_z, shared_bytes, stream, NULL,    0};
+    return launch("cuLaunchKernel", function, &config, false, arguments, extra);
+}
+
+CHECKED CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y,
+                                           unsigned grid_z, unsigned block_x, unsigned block_y,
+                                           unsigned block_z, unsigned shared_bytes, CUstream stream,
+                                           void **arguments)
+{
+    CUlaunchConfig config = {grid_x,  grid_y,       grid_z, block_x, block_y,
+                             block_z, shared_bytes, stream, NULL,    0};
+    return launch("cuLaunchCooperativeKernel", function, &config, true, arguments, NULL);
+}
+
+CHECKED CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments,
+                                  void **extra)
+{
+    return launch("cuLaunchKernelEx", function, config, false, arguments, extra);
+}
+
+// The one per-thread form whose stream is inside a struct, where forward_call does not look.
+__typeof__(cuLaunchKernelEx) cuLaunchKernelEx_ptsz;
+
+CHECKED CUresult cuLaunchKernelEx_ptsz(const CUlaunchConfig *config, CUfunction function, void **arguments,
+                                       void **extra)
+{
+    if (!config || config->hStream)
+        return cuLaunchKernelEx(config, function, arguments, extra);
+    CUlaunchConfig per_thread = *config;
+    per_thread.hStream = CU_STREAM_PER_THREAD;
+    return cuLaunchKernelEx(&per_thread, function, arguments, extra);
+}

@@ -1,0 +1,157 @@
+// Decides what a failed call means: a finding of its own, the echo of an earlier one, or nothing.
+#include "check/call.h"
+
+#include "check/channel.h"
+#include "check/launch.h"
+#include "check/lock.h"
+#include "check/recovery.h"
+#include "check/stack.h"
+#include "check/status.h"
+
+struct call {
+    unsigned depth;
+    const char *name;
+    const struct host_stack *stack;
+    bool is_explained;
+};
+
+static THREAD_LOCAL struct call call, call_around_callback;
+static THREAD_LOCAL unsigned callback_depth;
+
+static atomic_uint_least32_t fault_number, capture_failure_number;
+static const struct host_stack *_Atomic capture_start;
+static bool is_forked;
+
+CUresult call_begin(const char *name)
+{
+    if (!call.depth++)
+        call = (struct call){.depth = 1, .name = name};
+    if (is_forked)
+        return CUDA_ERROR_NOT_INITIALIZED;
+    return callback_depth ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
+}
+
+const char *call_name(void)
+{
+    return call.depth ? call.name : NULL;
+}
+
+const struct host_stack *call_stack(void)
+{
+    if (!call.depth || !call.stack)
+        call.stack = stack_capture();
+    return call.stack;
+}
+
+static uint32_t send_with_call(struct finding *finding, int status)
+{
+    finding->call = (struct call_facts){call_name(), status, status_name(status, call_name()), *call_stack()};
+    return channel_send(finding);
+}
+
+// A smaller request or another device, asked for on any line, makes up for these. A copy that works
+// elsewhere does not make up for one that failed.
+static bool recovers_anywhere(enum cause cause)
+{
+    return cause == CAUSE_OUT_OF_MEMORY || cause == CAUSE_BAD_ORDINAL || cause == CAUSE_CALL_FAILED;
+}
+
+int call_refuse(struct finding *finding, int status)
+{
+    call.is_explained = true;
+    enum disposition disposition = cause_disposition(finding->cause);
+    bool may_be_probe = disposition == ERROR_UNLESS_HANDLED || disposition == ERROR_UNLESS_RECOVERED;
+    if (may_be_probe && stack_is_in_closed_library(call_stack()))
+        return status;
+    uint32_t number = send_with_call(finding, status);
+    if (disposition == ERROR_UNLESS_RECOVERED && finding->launch.kernel)
+        recovery_await(number, finding->launch.kernel, NULL);
+    else if (disposition == ERROR_UNLESS_HANDLED && call_name())
+        recovery_await(number, call_name(), recovers_anywhere(finding->cause) ? NULL : call_stack());
+    return status;
+}
+
+void call_excuse(void)
+{
+    call.is_explained = true;
+}
+
+CUresult call_unsupported(const char *detail)
+{
+    struct finding finding = {.cause = CAUSE_UNSUPPORTED_CALL, .subject = detail};
+    return call_refuse(&finding, CUDA_ERROR_NOT_SUPPORTED);
+}
+
+static bool is_capture_failure(int status)
+{
+    return status >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED && status <= CUDA_ERROR_CAPTURED_EVENT;
+}
+
+static void report_failure(int status)
+{
+    struct finding finding = {.cause = CAUSE_CALL_FAILED};
+    if (status_ends_context(status))
+        finding.refers_to = fault_number;
+    else if (status == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED)
+        finding.refers_to = capture_failure_number;
+
+    if (finding.refers_to) {
+        finding.cause = CAUSE_SURFACED;
+    } else if (status_ends_context(status)) {
+        finding.cause = CAUSE_UNEXPLAINED_FAULT;
+        finding.ended_launch = true;
+        launch_describe_latest(&finding.launch);
+    } else if (status == CUDA_ERROR_NOT_PERMITTED && callback_depth) {
+        finding.cause = CAUSE_CALL_IN_CALLBACK;
+    } else if (is_capture_failure(status) && capture_start) {
+        finding.cause = CAUSE_CALL_DURING_CAPTURE;
+        finding.object.allocated = *capture_start;
+    }
+    finding.subject =
+        is_forked ? "CUDA was started before this process was forked" : status_description(status);
+    call_refuse(&finding, status);
+
+    if (finding.cause == CAUSE_UNEXPLAINED_FAULT)
+        fault_number = finding.number;
+    else if (finding.cause == CAUSE_CALL_DURING_CAPTURE)
+        capture_failure_number = finding.number;
+}
+
+int call_end(int status)
+{
+    // The driver shuts down before the destructors of a program's globals run, through no fault of theirs.
+    bool is_harmless = status == CUDA_ERROR_NOT_READY || status == CUDA_ERROR_DEINITIALIZED;
+    if (call.depth == 1 && status == CUDA_SUCCESS)
+        recovery_note_success(call.name);
+    else if (call.depth == 1 && !is_harmless && !call.is_explained)
+        report_failure(status);
+    call.depth--;
+    return status;
+}
+
+// A device may run a callback on a thread that is in the middle of a call.
+void call_set_in_callback(bool is_in_callback)
+{
+    if (is_in_callback && !callback_depth++) {
+        call_around_callback = call;
+        call = (struct call){0};
+    } else if (!is_in_callback && !--callback_depth) {
+        call = call_around_callback;
+    }
+}
+
+void call_note_fault(uint32_t number)
+{
+    fault_number = number;
+}
+
+void call_note_capture(void)
+{
+    capture_start = call_stack();
+    capture_failure_number = 0;
+}
+
+void call_note_fork(void)
+{
+    is_forked = true;
+}

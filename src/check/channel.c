@@ -1,0 +1,134 @@
+// Keeps no descriptor open: programs close and reuse the ones that they do not know about.
+#include "check/channel.h"
+
+#include "base/map.h"
+#include "check/lock.h"
+#include "finding/wire.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+static struct run solitary_run = {.device = DEVICE_CPU, .checks = CHECK_MEMORY, .gpu_model = "h100"};
+static struct run *run = &solitary_run;
+static struct map numbers_by_identity;
+static atomic_bool has_sent_error;
+
+void channel_join(const char *path)
+{
+    int file = open(path, O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        return;
+    struct stat status;
+    if (!fstat(file, &status) && status.st_size >= (off_t)sizeof *run) {
+        void *shared = mmap(NULL, sizeof *run, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        if (shared != MAP_FAILED)
+            run = shared;
+    }
+    close(file);
+}
+
+struct run *channel_run(void)
+{
+    return run;
+}
+
+bool channel_has_sent_error(void)
+{
+    return has_sent_error;
+}
+
+static void mix(uint64_t *hash, uint64_t value)
+{
+    *hash = (*hash ^ value) * 0x9e3779b97f4a7c15;
+    *hash ^= *hash >> 29;
+}
+
+static void mix_text(uint64_t *hash, const char *text)
+{
+    for (; text && *text; text++)
+        mix(hash, (unsigned char)*text);
+    mix(hash, 0);
+}
+
+static void mix_host_stack(uint64_t *hash, const struct host_stack *stack)
+{
+    for (size_t i = 0; i < stack->count; i++)
+        mix(hash, stack->frames[i].address);
+    mix(hash, stack->count);
+}
+
+// The instances of a template share their lines, so a function counts only where there is no line.
+static void mix_device_stack(uint64_t *hash, const struct device_stack *stack)
+{
+    for (const struct device_frame *frame = stack->frames; frame < stack->frames + stack->count; frame++) {
+        mix_text(hash, frame->file ? frame->file : frame->function);
+        mix(hash, frame->line);
+    }
+}
+
+// Two findings are the same if they have one cause, one site, and objects that were made at one site.
+static uint64_t identity_of(const struct finding *finding)
+{
+    uint64_t hash = 1;
+    mix(&hash, finding->cause);
+    mix(&hash, finding->refers_to);
+    if (cause_disposition(finding->cause) == NOTE)
+        return hash;
+    mix_text(&hash, finding->subject);
+    mix_text(&hash, finding->call.name);
+    mix_device_stack(&hash, &finding->device_stack);
+    if (!finding->device_stack.count)
+        mix_text(&hash, finding->launch.kernel);
+    if (cause_disposition(finding->cause) == UNCHECKED)
+        return hash;
+    mix_host_stack(&hash, &finding->call.stack);
+    mix(&hash, finding->object.kind);
+    mix_text(&hash, finding->object.name);
+    mix_host_stack(&hash, &finding->object.allocated);
+    mix_device_stack(&hash, &finding->object.allocated_on_device);
+    return hash;
+}
+
+// If the launcher has gone, there is nobody to tell.
+static void transmit(const struct finding *finding)
+{
+    static uint8_t message[WIRE_MAX_BYTES];
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    size_t name_bytes = strnlen(run->socket_name, sizeof run->socket_name);
+    int line = name_bytes ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
+    if (line < 0)
+        return;
+    memcpy(address.sun_path + 1, run->socket_name, name_bytes);
+    socklen_t address_bytes = offsetof(struct sockaddr_un, sun_path) + 1 + name_bytes;
+    size_t bytes = wire_encode(finding, message);
+    TEMP_FAILURE_RETRY(
+        sendto(line, message, bytes, MSG_NOSIGNAL, (struct sockaddr *)&address, address_bytes));
+    close(line);
+}
+
+uint32_t channel_send(struct finding *finding)
+{
+    int saved_errno = errno;
+    uint64_t identity = identity_of(finding);
+    lock_take();
+    finding->number = (uintptr_t)map_get(&numbers_by_identity, &identity, sizeof identity);
+    if (!finding->number) {
+        finding->number = ++run->finding_count;
+        finding->process = getpid();
+        map_put(&numbers_by_identity, &identity, sizeof identity, (void *)(uintptr_t)finding->number);
+        transmit(finding);
+    } else if (finding->number < MAX_COUNTED_FINDINGS) {
+        run->repeats[finding->number]++;
+    }
+    lock_release();
+    if (cause_disposition(finding->cause) == ALWAYS_ERROR)
+        has_sent_error = true;
+    errno = saved_errno;
+    return finding->number;
+}

@@ -1,0 +1,244 @@
+// A search tree of objects that never overlap, and a ring that bounds how many freed ones it keeps.
+#include "check/ledger.h"
+
+#include "base/vector.h"
+#include "check/call.h"
+#include "check/lock.h"
+
+#include <search.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { MAX_FREED_OBJECTS = 8192 };
+
+static void *tree;
+static atomic_uint_least64_t now;
+static struct grave {
+    device_address start;
+    uint64_t freed_at;
+} graves[MAX_FREED_OBJECTS];
+static size_t burial_count;
+
+uint64_t ledger_time(void)
+{
+    return now;
+}
+
+static device_address end_of(const struct allocation *object)
+{
+    return object->start + object->bytes;
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    device_address left = ((const struct allocation *)a)->start,
+                   right = ((const struct allocation *)b)->start;
+    return (left > right) - (left < right);
+}
+
+struct neighbours {
+    device_address address;
+    struct allocation *below, *above; // the last to start at or below the address, and the next
+};
+
+// Never matches, so the search runs down to a leaf, and passes both neighbours on its way.
+static int note_neighbour(const void *key, const void *node)
+{
+    struct neighbours *search = (struct neighbours *)key;
+    struct allocation *object = (struct allocation *)node;
+    bool is_below = object->start <= search->address;
+    *(is_below ? &search->below : &search->above) = object;
+    return is_below ? 1 : -1;
+}
+
+static struct neighbours neighbours_of(device_address address)
+{
+    struct neighbours search = {.address = address};
+    tfind(&search, &tree, note_neighbour);
+    return search;
+}
+
+static struct allocation *starting_at(device_address start)
+{
+    struct allocation *object = neighbours_of(start).below;
+    return object && object->start == start ? object : NULL;
+}
+
+static void insert(struct allocation object)
+{
+    struct allocation *copy = alloc_zeroed(1, sizeof *copy);
+    *copy = object;
+    tsearch(copy, &tree, compare_starts);
+}
+
+static void discard(struct allocation *object)
+{
+    tdelete(object, &tree, compare_starts);
+    free(object);
+}
+
+// Keeps the part of a mapping that lies between the two addresses.
+static void insert_part(struct allocation mapping, device_address start, device_address end)
+{
+    mapping.start = start;
+    mapping.bytes = end - start;
+    if (start < end)
+        insert(mapping);
+}
+
+static void clear_range(device_address start, device_address end)
+{
+    for (struct allocation *object; (object = neighbours_of(end - 1).below);) {
+        struct allocation old = *object;
+        if (end_of(&old) <= start && old.start < start)
+            break;
+        discard(object);
+        if (old.is_mapping) {
+            insert_part(old, old.start, start);
+            insert_part(old, end, end_of(&old));
+        }
+    }
+}
+
+static void absorb_mapping(struct allocation *mapping, const struct allocation *other)
+{
+    if (!other || !other->is_mapping || end_of(other) < mapping->start)
+        return;
+    device_address end = max_u64(end_of(mapping), end_of(other));
+    mapping->start = min_u64(mapping->start, other->start);
+    mapping->bytes = end - mapping->start;
+}
+
+void ledger_add(struct allocation allocation)
+{
+    lock_take();
+    if (allocation.is_mapping) {
+        absorb_mapping(&allocation, neighbours_of(allocation.start - 1).below);
+        absorb_mapping(&allocation, neighbours_of(end_of(&allocation)).below);
+    }
+    clear_range(allocation.start, allocation.start + max_u64(allocation.bytes, 1));
+    allocation.allocated_at = ++now;
+    insert(allocation);
+    lock_release();
+}
+
+static void mark_freed(struct allocation *object, const struct host_stack *stack)
+{
+    object->is_freed = true;
+    object->deallocator = call_name();
+    object->freed = stack;
+    object->freed_at = ++now;
+
+    struct grave *grave = &graves[burial_count++ % MAX_FREED_OBJECTS];
+    struct allocation *oldest = grave->freed_at ? starting_at(grave->start) : NULL;
+    if (oldest && oldest->freed_at == grave->freed_at)
+        discard(oldest);
+    *grave = (struct grave){object->start, object->freed_at};
+}
+
+static void free_unless_newer(device_address start, uint64_t time)
+{
+    const struct host_stack *stack = call_stack();
+    lock_take();
+    struct allocation *object = starting_at(start);
+    if (object && !object->is_freed && object->allocated_at <= time)
+        mark_freed(object, stack);
+    lock_release();
+}
+
+void ledger_free(device_address start)
+{
+    free_unless_newer(start, UINT64_MAX);
+}
+
+void ledger_free_found(const struct allocation *found)
+{
+    free_unless_newer(found->start, found->allocated_at);
+}
+
+struct context_search {
+    const void *context;
+    VECTOR(struct allocation) objects;
+};
+
+static void gather_if_owned(const struct allocation *object, void *context)
+{
+    struct context_search *search = context;
+    if (object->context == search->context && !object->is_freed)
+        VECTOR_PUSH(&search->objects, *object);
+}
+
+void ledger_free_context(const void *context)
+{
+    struct context_search search = {.context = context};
+    ledger_each(gather_if_owned, &search);
+    for (size_t i = 0; i < search.objects.count; i++)
+        if (search.objects.items[i].kind == OBJECT_REGISTERED)
+            ledger_forget(search.objects.items[i].start);
+        else
+            ledger_free_found(&search.objects.items[i]);
+    free(search.objects.items);
+}
+
+void ledger_forget(device_address start)
+{
+    lock_take();
+    struct allocation *object = starting_at(start);
+    if (object) {
+        discard(object);
+        now++;
+    }
+    lock_release();
+}
+
+bool ledger_find(device_address address, uint64_t reach_bytes, struct allocation *found)
+{
+    lock_take();
+    struct neighbours near = neighbours_of(address);
+    uint64_t past = UINT64_MAX, before = near.above ? near.above->start - address : UINT64_MAX;
+    if (near.below)
+        past = address < end_of(near.below) ? 0 : address - end_of(near.below) + 1;
+    const struct allocation *nearest = past <= before ? near.below : near.above;
+    bool is_found = nearest && min_u64(past, before) <= reach_bytes;
+    if (is_found)
+        *found = *nearest;
+    lock_release();
+    return is_found;
+}
+
+struct walk {
+    void (*visit)(const struct allocation *, void *context);
+    void *context;
+};
+
+static void visit_in_order(const void *node, VISIT moment, void *context)
+{
+    const struct walk *walk = context;
+    if (moment == postorder || moment == leaf) // "postorder" is between the two subtrees
+        walk->visit(*(const struct allocation *const *)node, walk->context);
+}
+
+void ledger_each(void (*visit)(const struct allocation *, void *context), void *context)
+{
+    lock_take();
+    twalk_r(tree, visit_in_order, &(struct walk){visit, context});
+    lock_release();
+}
+
+void ledger_describe(const struct allocation *allocation, struct object_facts *facts)
+{
+    *facts = (struct object_facts){
+        .kind = allocation->kind,
+        .start = allocation->start,
+        .bytes = allocation->bytes,
+        .pitch_bytes = allocation->pitch_bytes,
+        .name = allocation->name,
+        .is_freed = allocation->is_freed,
+        .allocator = allocation->allocator,
+        .deallocator = allocation->deallocator,
+    };
+    if (allocation->allocated)
+        facts->allocated = *allocation->allocated;
+    if (allocation->freed)
+        facts->freed = *allocation->freed;
+}

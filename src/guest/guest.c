@@ -1,0 +1,96 @@
+// The library's life in a process: nearly nothing until CUDA is used, then a device, and leaks at the end.
+#include "check/channel.h"
+#include "check/lock.h"
+#include "check/release.h"
+#include "cpu/driver/device.h"
+#include "guest/patch.h"
+#include "guest/segfault.h"
+
+#if __has_include("gpu/device.h")
+#include "gpu/device.h"
+#else
+#define gpu_device_create(entry) ((void)(entry), NULL)
+#endif
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_CUWHY_FAILED = 125 };
+
+static bool replaces_runtime;
+static pid_t cuda_user;
+static void *nvidia_driver;
+
+static void *nvidia_entry(const char *symbol)
+{
+    return dlsym(nvidia_driver, symbol);
+}
+
+// Its full path tells it from this library, which has the same soname.
+static void open_nvidia_driver(const char *path)
+{
+    nvidia_driver = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!nvidia_driver) {
+        fprintf(stderr, "cuwhy: cannot load NVIDIA's driver: %s\n", dlerror());
+        _exit(EXIT_CUWHY_FAILED);
+    }
+}
+
+static const struct device *start_device(void)
+{
+    struct run *run = channel_run();
+    run->used_cuda = true;
+    cuda_user = getpid();
+    pthread_atfork(lock_take, lock_release, lock_release);
+    segfault_watch();
+    if (run->device == DEVICE_GPU) {
+        open_nvidia_driver(run->driver_path);
+        return gpu_device_create(nvidia_entry);
+    }
+    const struct device *cpu = cpu_device_create(model_named(run->gpu_model), run->device == DEVICE_CPU);
+    return run->device == DEVICE_CPU ? cpu : gpu_device_create(cpu->entry);
+}
+
+// This runs before the C library's own initialisation, so getenv does not work yet.
+__attribute__((constructor)) static void enter(int argument_count, char **arguments, char **environment)
+{
+    static const char assignment[] = RUN_VARIABLE "=";
+    (void)argument_count;
+    (void)arguments;
+    for (; environment && *environment; environment++)
+        if (!strncmp(*environment, assignment, strlen(assignment)))
+            channel_join(*environment + strlen(assignment));
+    device_choose_later(start_device);
+    replaces_runtime = channel_run()->device != DEVICE_GPU;
+    if (replaces_runtime)
+        patch_new_objects();
+}
+
+// Every ELF object calls this profiling hook, if it exists, just before its own constructors. That is the
+// moment to patch one that dlopen has brought in.
+void __gmon_start__(void);
+
+__attribute__((visibility("default"))) void __gmon_start__(void)
+{
+    if (replaces_runtime)
+        patch_new_objects();
+}
+
+// A program that gives up after an error has not had the chance to free anything.
+static void report_leaks(int status, void *unused)
+{
+    (void)unused;
+    if (status == EXIT_SUCCESS || !channel_has_sent_error())
+        release_report_leaks();
+}
+
+// A handler that is registered now runs after the destructors of all other libraries.
+__attribute__((destructor)) static void leave(void)
+{
+    if (cuda_user == getpid() && channel_run()->leaks)
+        on_exit(report_leaks, NULL);
+}

@@ -1,0 +1,77 @@
+#include "guest/symtab.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct cursor map_file(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return (struct cursor){.failed = true};
+    struct stat status;
+    void *data =
+        fstat(file, &status) ? MAP_FAILED : mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    close(file);
+    return data == MAP_FAILED ? (struct cursor){.failed = true} : cursor_over(data, status.st_size);
+}
+
+static Elf64_Shdr section_at(const struct cursor *file, const Elf64_Ehdr *header, size_t index)
+{
+    Elf64_Shdr section;
+    struct cursor entry = cursor_slice(file, header->e_shoff + index * sizeof section, sizeof section);
+    cursor_read(&entry, &section, sizeof section);
+    return section;
+}
+
+bool symtab_open(const struct dl_phdr_info *object, struct symtab *table)
+{
+    table->file = map_file(*object->dlpi_name ? object->dlpi_name : "/proc/self/exe");
+    Elf64_Ehdr header;
+    cursor_read(&table->file, &header, sizeof header);
+    struct cursor segments =
+        cursor_slice(&table->file, header.e_phoff, object->dlpi_phnum * sizeof(Elf64_Phdr));
+    if (segments.failed || memcmp(segments.data, object->dlpi_phdr, segments.bytes) != 0) {
+        symtab_close(table);
+        return false;
+    }
+
+    Elf64_Shdr symbols = {0};
+    for (size_t i = 0; i < header.e_shnum && symbols.sh_type != SHT_SYMTAB; i++) {
+        Elf64_Shdr section = section_at(&table->file, &header, i);
+        if (section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM)
+            symbols = section;
+    }
+    Elf64_Shdr names = section_at(&table->file, &header, symbols.sh_link);
+    table->symbols = cursor_slice(&table->file, symbols.sh_offset, symbols.sh_size);
+    table->names = cursor_slice(&table->file, names.sh_offset, names.sh_size);
+    return true;
+}
+
+bool symtab_next_cuda_function(const struct dl_phdr_info *object, struct symtab *table,
+                               struct symtab_function *function)
+{
+    while (cursor_has_more(&table->symbols)) {
+        Elf64_Sym symbol;
+        cursor_read(&table->symbols, &symbol, sizeof symbol);
+        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
+            continue;
+        // Most names are long and mangled, so the prefix is tested before the name is measured.
+        struct cursor start = cursor_slice(&table->names, symbol.st_name, strlen("__cuda"));
+        if (start.failed || (memcmp(start.data, "cuda", 4) != 0 && memcmp(start.data, "__cuda", 6) != 0))
+            continue;
+        cursor_seek(&table->names, symbol.st_name);
+        *function = (struct symtab_function){
+            cursor_string(&table->names), (uint8_t *)(object->dlpi_addr + symbol.st_value), symbol.st_size};
+        return true;
+    }
+    return false;
+}
+
+void symtab_close(struct symtab *table)
+{
+    if (table->file.data)
+        munmap((void *)table->file.data, table->file.bytes);
+}
