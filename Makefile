@@ -1,0 +1,54 @@
+# The everyday commands. Each sets up what it needs; CMake does the building.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+WERROR ?= OFF
+DEVICE ?= cpu
+
+export CUWHY_BUILD := $(abspath $(BUILD))
+# scripts/setup links the CUDA toolkit here: the machine's own, or NVIDIA's wheels.
+export PATH := $(CUWHY_BUILD)/cuda/bin:$(PATH)
+TOOLS := "$(CUWHY_BUILD)/venv/bin"
+JOBS := $(shell nproc)
+C_FILES = $(shell find src tests/unit -name '*.[ch]')
+
+.PHONY: all configure demo test lint install bench clean
+.NOTPARALLEL:
+
+all: configure
+	cmake --build "$(BUILD)" --target cuwhy guest
+
+configure:
+	@scripts/setup build
+	@cmake -S . -B "$(BUILD)" -G Ninja -DCUWHY_WERROR=$(WERROR) --log-level=WARNING
+
+# Status 1 is cuwhy's way to say that it found the bug.
+demo: all
+	"$(BUILD)/bin/cuwhy" --device cpu examples/scale.cu; test $$? -eq 1
+
+test: configure
+	@scripts/setup test
+	cmake --build "$(BUILD)"
+	ctest --test-dir "$(BUILD)" --output-on-failure --parallel $(JOBS)
+	$(TOOLS)/pytest --quiet --numprocesses $(JOBS)
+
+lint: configure
+	@scripts/setup lint
+	python3 scripts/check_includes.py
+	@echo clang-format; clang-format-14 --dry-run --Werror $(C_FILES)
+	$(TOOLS)/ruff check
+	$(TOOLS)/ruff format --check
+	$(TOOLS)/mypy
+	cmake --build "$(BUILD)"
+	@echo clang-tidy; run-clang-tidy-14 -quiet -p "$(BUILD)" >"$(BUILD)/clang-tidy.log" 2>&1 || \
+		{ grep -A3 'error:' "$(BUILD)/clang-tidy.log"; exit 1; }
+
+install: all
+	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+bench: all
+	@scripts/setup bench-$(DEVICE)
+	python3 bench/compare_speed.py $(DEVICE) --cuwhy "$(BUILD)/bin/cuwhy"
+
+clean:
+	rm -rf "$(CUWHY_BUILD)"

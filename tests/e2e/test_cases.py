@@ -1,0 +1,20 @@
+"""Each case of the kinds in cases/kinds.txt: the bug is explained at its line, and the repair is clean."""
+
+import pytest
+
+import run_cases
+
+
+def selected_runs():
+    for line in (run_cases.CASES / "kinds.txt").read_text().splitlines():
+        if line.strip() and not line.startswith("#"):
+            kind, *devices = line.split()
+            for device in devices:
+                for run in run_cases.select_runs([run_cases.CASES], [kind], device):
+                    yield pytest.param(run, device, id=f"{run.source.stem}-{run.build}-{device}")
+
+
+@pytest.mark.parametrize(("run", "device"), list(selected_runs()))
+def test_case(cuwhy, run, device):
+    result = cuwhy(run.compile(), device=device, options=run.header("cuwhy"))
+    assert run_cases.judge(run, result.report, result.status, result.stdout) is None, result.stderr
