@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_CALLERS = 3, MAX_SOURCE_BYTES = 160 };
+enum { MAX_CALLERS = 3, MAX_SOURCE_BYTES = 160, HELP_COLUMNS = 100 };
 
 static const char plain[] = "0", bold[] = "1", red[] = "1;31", green[] = "1;32", yellow[] = "1;33",
                   blue[] = "1;34", cyan[] = "1;36";
@@ -64,6 +64,34 @@ static void put_tagged(struct page *page, const char *colour, const char *tag, c
 {
     put(page, colour, "%s", tag);
     put(page, plain, ": %s", text);
+    end_line(page);
+}
+
+// The length of the next word. Code in backquotes counts as one, so that it can be copied.
+static size_t word_length(const char *text)
+{
+    size_t length = 0;
+    for (bool in_code = false; text[length] && (in_code || text[length] != ' '); length++)
+        in_code ^= text[length] == '`';
+    return length;
+}
+
+// Help is prose, so it wraps. Headlines do not, so that grep finds them whole.
+static void put_help(struct page *page, const char *text)
+{
+    static const char tag[] = "help:";
+    put(page, cyan, "%s", tag);
+    for (size_t column = strlen(tag); *text; text += *text == ' ') {
+        size_t length = word_length(text);
+        if (column > strlen(tag) && column + 1 + length > HELP_COLUMNS) {
+            end_line(page);
+            column = strlen(tag);
+            put(page, plain, "%*s", (int)column, "");
+        }
+        put(page, plain, " %.*s", (int)length, text);
+        column += 1 + length;
+        text += length;
+    }
     end_line(page);
 }
 
@@ -242,9 +270,9 @@ void text_print_finding(const struct text_style *style, const struct explanation
 
     for (size_t i = 0; i < explanation->note_count; i++)
         put_note(&page, &explanation->notes[i]);
-    put_tagged(&page, cyan, "help", explanation->help);
+    put_help(&page, explanation->help);
     if (explanation->build_advice)
-        put_tagged(&page, cyan, "help", explanation->build_advice);
+        put_help(&page, explanation->build_advice);
     end_line(&page);
     close_page(&page);
 }
@@ -266,7 +294,7 @@ void text_print_unchecked(const struct text_style *style, const struct unchecked
     put_tagged(&page, yellow, "unchecked",
                arena_format(&page.arena, "%s: %s", unchecked->what, unchecked->why));
     put_place(&page, &unchecked->location);
-    put_tagged(&page, cyan, "help", unchecked->help);
+    put_help(&page, unchecked->help);
     end_line(&page);
     close_page(&page);
 }
@@ -277,6 +305,6 @@ void text_print_remark(const struct text_style *style, const char *message, cons
     open_page(&page, style);
     put_tagged(&page, bold, "cuwhy", message);
     if (help)
-        put_tagged(&page, cyan, "help", help);
+        put_help(&page, help);
     close_page(&page);
 }
