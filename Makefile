@@ -30,7 +30,8 @@ test: configure
 	@scripts/setup test
 	cmake --build "$(BUILD)"
 	ctest --test-dir "$(BUILD)" --output-on-failure --parallel $(JOBS)
-	$(TOOLS)/pytest --quiet --numprocesses $(JOBS)
+	LD_LIBRARY_PATH="$(CUWHY_BUILD)/cuda/lib64$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}" \
+		$(TOOLS)/pytest --quiet --numprocesses $(JOBS)
 
 lint: configure
 	@scripts/setup lint

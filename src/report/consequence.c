@@ -2,15 +2,6 @@
 
 #include "report/words.h"
 
-#include <cuda.h>
-
-// The runtime numbers these statuses as the driver does.
-static bool is_sticky(int status)
-{
-    return status == CUDA_ERROR_ILLEGAL_ADDRESS || status == CUDA_ERROR_ASSERT ||
-           (status >= CUDA_ERROR_HARDWARE_STACK_ERROR && status <= CUDA_ERROR_LAUNCH_FAILED);
-}
-
 static bool is_same_object(const struct finding *a, const struct finding *b)
 {
     return a->object.kind && a->object.kind == b->object.kind && a->object.start == b->object.start;
@@ -25,15 +16,6 @@ static bool follows(const struct finding *later, const struct entry *entry)
 {
     const struct finding *earlier = entry->explanation.evidence;
     switch (later->cause) {
-    case CAUSE_UNEXPLAINED_FAULT:
-        return entry->ended_launch;
-    case CAUSE_CALL_FAILED:
-        return (entry->ended_launch && is_sticky(later->call.status)) ||
-               (earlier->cause == CAUSE_CALL_DURING_CAPTURE &&
-                later->call.status == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-    case CAUSE_CALL_DURING_CAPTURE:
-        return earlier->cause == CAUSE_CALL_DURING_CAPTURE &&
-               later->call.status == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     case CAUSE_COPY_NULL:
         return is_open_failed_allocation(entry);
     case CAUSE_FREE_TWICE:

@@ -1,4 +1,5 @@
-// Recognises a finding that only follows from an earlier one in the same process.
+// Recognises a finding that only follows from an earlier one in the same process. The guest
+// itself recognises the calls that return an earlier error.
 #pragma once
 
 #include "report/report.h"

@@ -107,9 +107,11 @@ struct note explain_consequence(const struct explainer *explainer, const struct 
             draft_say(&draft, "%s is then given a null pointer, probably from this allocation", draft.call);
     } else {
         note.role = "surfaced";
-        note.text =
-            draft_say(&draft, "%s returns %s here, but is innocent: it only passes on the %s error%s",
-                      draft.call, status, cause->kind, cause->kernel ? " from the earlier launch" : "");
+        const char *origin = cause->kernel
+                                 ? draft_say(&draft, "the %s error of an earlier launch", cause->kind)
+                                 : "the failure of an earlier call";
+        note.text = draft_say(&draft, "%s returns %s here, but is innocent: it only passes on %s", draft.call,
+                              status, origin);
     }
     return note;
 }

@@ -33,12 +33,17 @@ void explain_launch_empty(struct draft *draft)
                "is no work");
 }
 
+static const char *axis_reason(const struct draft *draft)
+{
+    const struct finding *finding = draft->finding;
+    return draft_say(draft, "%s is %" PRId64 ", and the limit is %" PRId64,
+                     finding->subject ? finding->subject : "a dimension", finding->actual, finding->limit);
+}
+
 void explain_grid_too_large(struct draft *draft)
 {
     const struct finding *finding = draft->finding;
-    const char *axis = finding->subject ? finding->subject : "one dimension";
-    const char *reason = draft_say(draft, "its grid has %" PRId64 " blocks in %s, and the limit is %" PRId64,
-                                   finding->actual, axis, finding->limit);
+    const char *reason = axis_reason(draft);
     if (finding->actual > INT32_MAX)
         refuse(draft, reason,
                "the number of blocks is probably negative, or overflowed: check how it is computed");
@@ -53,12 +58,10 @@ void explain_block_too_large(struct draft *draft)
     const struct finding *finding = draft->finding;
     const struct launch_facts *launch = &finding->launch;
     uint64_t blocks = xyz_volume(launch->grid), threads = xyz_volume(launch->block);
-    const char *axis =
-        finding->subject && threads <= MOST_BLOCK_THREADS ? draft_say(draft, " in %s", finding->subject) : "";
-    const char *reason = draft_say(draft, "its blocks have %" PRId64 " threads%s, and the limit is %" PRId64,
-                                   finding->actual, axis, finding->limit);
-    if (*axis)
-        refuse(draft, reason, "put the long dimension of the block in x or y");
+    const char *reason = draft_say(draft, "its blocks have %" PRIu64 " threads, and the limit is %" PRId64,
+                                   threads, finding->limit);
+    if (finding->subject)
+        refuse(draft, axis_reason(draft), "put the long dimension of the block in x or y");
     else if (blocks <= MOST_BLOCK_THREADS && blocks % WARP_THREADS == 0)
         refuse(draft, reason,
                draft_say(draft,
@@ -81,6 +84,13 @@ void explain_block_too_large(struct draft *draft)
 void explain_launch_bounds(struct draft *draft)
 {
     const struct finding *finding = draft->finding;
+    if (finding->actual <= finding->limit) {
+        refuse(draft,
+               draft_say(draft, "it was compiled for blocks of another shape, with %" PRId64 " threads",
+                         finding->limit),
+               "launch it with exactly the block that its declaration requires");
+        return;
+    }
     refuse(draft,
            draft_say(draft, "its blocks have %" PRId64 " threads, and it was compiled for %" PRId64,
                      finding->actual, finding->limit),
@@ -123,16 +133,15 @@ void explain_too_many_registers(struct draft *draft)
 {
     const struct launch_facts *launch = &draft->finding->launch;
     uint64_t threads = xyz_volume(launch->block);
+    int64_t most = draft->finding->limit;
+    const char *each =
+        launch->registers ? draft_say(draft, " with %u registers each", launch->registers) : "";
     refuse(draft,
+           draft_say(draft, "%" PRIu64 " threads%s need more registers than a block can have", threads, each),
            draft_say(draft,
-                     "%" PRIu64 " threads with %u registers each need more registers than a block can have",
-                     threads, launch->registers),
-           draft_say(draft,
-                     "launch at most %" PRId64
-                     " threads in a block, or declare the kernel `__launch_bounds__(%" PRIu64
-                     ")`, so that the "
-                     "compiler uses fewer registers",
-                     draft->finding->limit, threads));
+                     "launch %s threads in a block, or declare the kernel `__launch_bounds__(%" PRIu64
+                     ")`, so that the compiler uses fewer registers",
+                     most ? draft_say(draft, "at most %" PRId64, most) : "fewer", threads));
 }
 
 void explain_no_kernel_image(struct draft *draft)
@@ -153,10 +162,9 @@ void explain_cooperative_too_large(struct draft *draft)
 {
     const struct finding *finding = draft->finding;
     refuse(draft,
-           draft_say(draft,
-                     "a cooperative launch needs all its %" PRId64
-                     " blocks resident at once, and only %" PRId64 " fit",
-                     finding->actual, finding->limit),
+           draft_say(
+               draft, "a cooperative launch needs all its %" PRId64 " blocks resident at once, and %s fit",
+               finding->actual, finding->limit ? draft_say(draft, "only %" PRId64, finding->limit) : "fewer"),
            "size the grid from the device, not from the data: at most "
            "`cudaOccupancyMaxActiveBlocksPerMultiprocessor` times the number of "
            "multiprocessors, with a grid-stride loop in the kernel");

@@ -248,11 +248,9 @@ static const char *swapped_launch(const struct draft *draft, const struct reach 
 {
     enum { WARP = 32, MOST_THREADS = 1024 };
     int64_t blocks = grid_blocks(draft), threads = block_threads(draft), end = reach->high + 1;
-    bool by_thread = end == threads && blocks == reach->length,
-         by_block = end == blocks && threads == reach->length;
     // A block size is nearly always a multiple of the warp, and a number of blocks only by chance.
-    bool looks_swapped = blocks % WARP == 0 && threads % WARP != 0 && (end == threads || end == blocks);
-    if (blocks < 2 || threads < 2 || blocks > MOST_THREADS || !(by_thread || by_block || looks_swapped))
+    if (blocks % WARP || threads % WARP == 0 || threads == 1 || blocks > MOST_THREADS ||
+        (end != threads && end != blocks))
         return NULL;
     return draft_say(draft,
                      "the index follows the %s, %" PRId64 ", and the %s holds %" PRId64
@@ -314,12 +312,14 @@ static const char *one_per_member(const struct draft *draft, const struct reach 
 {
     int64_t end = reach->high + 1 - reach->base;
     bool per_block = end == grid_blocks(draft), per_thread = end == block_threads(draft);
+    int64_t other = per_thread ? grid_blocks(draft) : block_threads(draft);
     if (!per_block && !per_thread)
         return NULL;
     return draft_say(draft,
                      "the kernel probably uses one element for each %s, and there are %" PRId64
-                     ", but the %s holds %" PRId64 ": size it from the same number as the launch",
-                     per_thread ? "thread of a block" : "block", end, container(draft), reach->length);
+                     ", but the %s holds %" PRId64 ": size it from the same number as the launch%s",
+                     per_thread ? "thread of a block" : "block", end, container(draft), reach->length,
+                     other == reach->length ? ", and check that the grid and the block are not swapped" : "");
 }
 
 static const char *off_by_one(const struct draft *draft, const struct reach *reach)
