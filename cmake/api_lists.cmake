@@ -43,7 +43,7 @@ set(word "[A-Za-z0-9_]+")
 # With this macro, cuda.h declares every version of every function under its exported name.
 execute_process(COMMAND ${COMPILER} -E -P -D__CUDA_API_VERSION_INTERNAL -x c ${HEADERS}/cuda.h
                 OUTPUT_VARIABLE driver_header COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCHALL "CUresult +cu${word} *\\([^)]*" prototypes "${driver_header}")
+string(REGEX MATCHALL "CUresult[ \n]+cu${word} *\\([^)]*" prototypes "${driver_header}")
 foreach(prototype ${prototypes})
   string(REGEX MATCH "(cu${word}) *\\((.*)" _ "${prototype}")
   list(APPEND symbols ${CMAKE_MATCH_1})

@@ -53,9 +53,9 @@ unsigned launch_max_block_threads(const struct kernel *kernel, const struct gpu_
     return kernel->max_threads ? min_u64(threads, kernel->max_threads) : threads;
 }
 
-static struct refusal judge_axes(struct xyz shape, struct xyz limit, const char *const names[3],
-                                 enum cause cause)
+static struct refusal judge_axes(struct xyz shape, struct xyz limit, enum cause cause)
 {
+    static const char *const names[] = {"x", "y", "z"};
     const uint32_t sizes[] = {shape.x, shape.y, shape.z}, limits[] = {limit.x, limit.y, limit.z};
     for (size_t axis = 0; axis < COUNT_OF(sizes); axis++)
         if (!sizes[axis] || sizes[axis] > limits[axis])
@@ -66,10 +66,8 @@ static struct refusal judge_axes(struct xyz shape, struct xyz limit, const char 
 
 static struct refusal judge_shape(const struct launch *launch, const struct gpu_model *model)
 {
-    static const char *const grid_axes[] = {"grid.x", "grid.y", "grid.z"};
-    static const char *const block_axes[] = {"block.x", "block.y", "block.z"};
     const struct kernel *kernel = launch->kernel;
-    struct refusal refusal = judge_axes(launch->grid, model->max_grid, grid_axes, CAUSE_GRID_TOO_LARGE);
+    struct refusal refusal = judge_axes(launch->grid, model->max_grid, CAUSE_GRID_TOO_LARGE);
     if (refusal.status)
         return refusal;
     uint64_t threads = xyz_volume(launch->block), required_threads = xyz_volume(kernel->required_block);
@@ -84,7 +82,7 @@ static struct refusal judge_shape(const struct launch *launch, const struct gpu_
         memcmp(&launch->block, &kernel->required_block, sizeof launch->block) != 0)
         return (struct refusal){CUDA_ERROR_INVALID_VALUE, CAUSE_LAUNCH_BOUNDS, threads, required_threads,
                                 NULL};
-    return judge_axes(launch->block, model->max_block, block_axes, CAUSE_BLOCK_TOO_LARGE);
+    return judge_axes(launch->block, model->max_block, CAUSE_BLOCK_TOO_LARGE);
 }
 
 static struct refusal judge_resources(const struct launch *launch, const struct gpu_model *model)

@@ -14,7 +14,7 @@ enum { MAX_DEVICES = 256 };
 static CUcontext _Atomic primary_contexts[MAX_DEVICES];
 static pid_t owner;
 
-CUcontext context_current(void)
+CUcontext context_of_thread(void)
 {
     CUcontext context = NULL;
     DEVICE(cuCtxGetCurrent)(&context);

@@ -56,7 +56,7 @@ static CUresult end_creation(CUresult status, const void *handle, const char *no
     struct lifetime *lifetime = alloc_zeroed(1, sizeof *lifetime);
     *lifetime = (struct lifetime){.handle = handle,
                                   .noun = noun,
-                                  .context = context_current(),
+                                  .context = context_of_thread(),
                                   .creator = call_name(),
                                   .created = call_stack()};
     lock_take();

@@ -31,7 +31,7 @@ static CUresult end_allocation(CUresult status, const void *start, struct alloca
 
 static struct allocation in_context(enum object_kind kind, uint64_t bytes)
 {
-    return (struct allocation){.kind = kind, .bytes = bytes, .context = context_current()};
+    return (struct allocation){.kind = kind, .bytes = bytes, .context = context_of_thread()};
 }
 
 static struct allocation mapping(uint64_t bytes)
