@@ -236,3 +236,34 @@ void launch_describe_latest(struct launch_facts *facts)
     if (launch.kernel)
         launch_describe(&launch, facts);
 }
+
+bool launch_pack_arguments(const struct kernel *kernel, void **arguments, void **extra, uint8_t *packed)
+{
+    memset(packed, 0, kernel->parameter_bytes);
+    if (arguments) {
+        for (size_t i = 0; i < kernel->parameter_count; i++) {
+            if (!arguments[i])
+                return false;
+            memcpy(packed + kernel->parameters[i].offset_bytes, arguments[i], kernel->parameters[i].bytes);
+        }
+        return !extra;
+    }
+    const void *buffer = NULL;
+    const size_t *bytes = NULL;
+    for (; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2)
+        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            buffer = extra[1];
+        else if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE)
+            bytes = extra[1];
+    if (buffer && bytes)
+        memcpy(packed, buffer, min_u64(*bytes, kernel->parameter_bytes));
+    return (buffer && bytes) || !kernel->parameter_count;
+}
+
+bool launch_asks_cooperation(const CUlaunchConfig *config)
+{
+    for (size_t i = 0; i < config->numAttrs; i++)
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && config->attrs[i].value.cooperative)
+            return true;
+    return false;
+}

@@ -18,6 +18,10 @@ struct launch {
     uint64_t ledger_time; // a graph's replay sets it anew
 };
 
+// Arguments come one by one, or already packed in `extra`. `packed` takes kernel->parameter_bytes.
+bool launch_pack_arguments(const struct kernel *kernel, void **arguments, void **extra, uint8_t *packed);
+bool launch_asks_cooperation(const CUlaunchConfig *config);
+
 // Reports a launch that the model would refuse, and returns the hardware's status.
 CUresult launch_check(const struct launch *launch, const struct gpu_model *model);
 // The device has answered the launch with `status`. Explains a refusal, or marks the kernel's earlier ones as

@@ -7,38 +7,6 @@
 
 #include <string.h>
 
-// Arguments come one by one, or already packed in `extra`.
-static bool pack_arguments(const struct kernel *kernel, void **arguments, void **extra, uint8_t *packed)
-{
-    memset(packed, 0, kernel->parameter_bytes);
-    if (arguments) {
-        for (size_t i = 0; i < kernel->parameter_count; i++) {
-            if (!arguments[i])
-                return false;
-            memcpy(packed + kernel->parameters[i].offset_bytes, arguments[i], kernel->parameters[i].bytes);
-        }
-        return !extra;
-    }
-    const void *buffer = NULL;
-    const size_t *bytes = NULL;
-    for (; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2)
-        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER)
-            buffer = extra[1];
-        else if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE)
-            bytes = extra[1];
-    if (buffer && bytes)
-        memcpy(packed, buffer, min_u64(*bytes, kernel->parameter_bytes));
-    return (buffer && bytes) || !kernel->parameter_count;
-}
-
-static bool asks_cooperation(const CUlaunchConfig *config)
-{
-    for (size_t i = 0; i < config->numAttrs; i++)
-        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && config->attrs[i].value.cooperative)
-            return true;
-    return false;
-}
-
 // A real GPU has the last word on a kernel that runs as it is: closed libraries set attributes by private
 // means.
 static bool is_for_hardware_to_judge(const struct kernel *kernel)
@@ -57,13 +25,13 @@ static CUresult launch_known(CUfunction function, struct kernel *kernel, const C
         .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
         .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
         .dynamic_shared_bytes = config->sharedMemBytes,
-        .is_cooperative = is_cooperative || asks_cooperation(config),
+        .is_cooperative = is_cooperative || launch_asks_cooperation(config),
         .is_in_graph = stream_is_capturing(config->hStream),
         .parameters = (const uint8_t *)parameters,
         .stack = call_stack(),
         .ledger_time = ledger_time(),
     };
-    if (!pack_arguments(kernel, arguments, extra, (uint8_t *)parameters))
+    if (!launch_pack_arguments(kernel, arguments, extra, (uint8_t *)parameters))
         return CUDA_ERROR_INVALID_VALUE;
     CUresult status = is_for_hardware_to_judge(kernel) ? CUDA_SUCCESS : launch_check(&launch, model);
     if (status)

@@ -1,0 +1,73 @@
+// The start and end of every runtime call, and the thread's last error.
+#include "api/runtime/call.h"
+
+#include "api/runtime/entries.h"
+#include "check/call.h"
+#include "check/status.h"
+#include "cpu/driver/message.h"
+
+#include <pthread.h>
+
+static const char UNKNOWN_STATUS[] = "unrecognized error code";
+
+static _Thread_local cudaError_t last_error;
+static CUcontext primary;
+static CUresult start_status;
+
+static void start(void)
+{
+    start_status = cuInit(0) ?: cuDevicePrimaryCtxRetain(&primary, 0);
+}
+
+static runtime_status start_once(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+    return start_status;
+}
+
+runtime_status runtime_use_primary_context(void)
+{
+    return cuCtxSetCurrent(primary);
+}
+
+runtime_status runtime_begin(const char *name)
+{
+    CUcontext current = NULL;
+    runtime_status status = call_begin(name) ?: start_once() ?: cuCtxGetCurrent(&current);
+    return status || current ? status : runtime_use_primary_context();
+}
+
+cudaError_t runtime_end(runtime_status status)
+{
+    if (status && status != cudaErrorNotReady)
+        last_error = status;
+    return call_end(status);
+}
+
+int runtime_unsupported(const char *symbol)
+{
+    return runtime_end(call_begin(symbol) ?: call_unsupported(NULL));
+}
+
+cudaError_t cudaPeekAtLastError(void)
+{
+    return last_error;
+}
+
+cudaError_t cudaGetLastError(void)
+{
+    cudaError_t error = last_error;
+    last_error = cudaSuccess;
+    return error;
+}
+
+const char *cudaGetErrorName(cudaError_t error)
+{
+    return status_name(error, __func__) ?: UNKNOWN_STATUS;
+}
+
+const char *cudaGetErrorString(cudaError_t error)
+{
+    return message_for_status(error) ?: UNKNOWN_STATUS;
+}

@@ -1,0 +1,15 @@
+// Turns the runtime's descriptions of copies into the driver's, and explains those that make no sense.
+#pragma once
+
+#include "api/runtime/call.h"
+
+runtime_status copy_describe_box(const struct cudaMemcpy3DParms *box, CUDA_MEMCPY3D *copy);
+runtime_status copy_describe_plane(void *to, size_t to_pitch_bytes, const void *from, size_t from_pitch_bytes,
+                                   size_t row_bytes, size_t rows, enum cudaMemcpyKind kind,
+                                   CUDA_MEMCPY3D *copy);
+runtime_status copy_describe_line(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
+                                  CUDA_MEMCPY3D *copy);
+runtime_status copy_describe_to_symbol(const void *symbol, const void *from, size_t bytes,
+                                       size_t offset_bytes, enum cudaMemcpyKind kind, CUDA_MEMCPY3D *copy);
+runtime_status copy_describe_from_symbol(void *to, const void *symbol, size_t bytes, size_t offset_bytes,
+                                         enum cudaMemcpyKind kind, CUDA_MEMCPY3D *copy);

@@ -1,0 +1,171 @@
+// The runtime's calls about the device as a whole.
+#include "api/runtime/device.h"
+
+#include "api/runtime/call.h"
+#include "api/runtime/registry.h"
+#include "check/call.h"
+
+runtime_status device_check_ordinal(int ordinal)
+{
+    int count;
+    runtime_status status = cuDeviceGetCount(&count);
+    if (status || (ordinal >= 0 && ordinal < count))
+        return status;
+    struct finding finding = {.cause = CAUSE_BAD_ORDINAL, .actual = ordinal, .limit = count};
+    return call_refuse(&finding, cudaErrorInvalidDevice);
+}
+
+static runtime_status get_flags(unsigned *flags)
+{
+    runtime_status status = cuCtxGetFlags(flags);
+    if (!status)
+        *flags |= cudaDeviceMapHost;
+    return status;
+}
+
+static runtime_status get_version(int *version)
+{
+    if (!version)
+        return cudaErrorInvalidValue;
+    *version = CUDART_VERSION;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    return CALL(cuDeviceGetCount(count));
+}
+
+cudaError_t cudaGetDevice(int *device)
+{
+    return CALL(cuCtxGetDevice(device));
+}
+
+cudaError_t cudaSetDevice(int device)
+{
+    return CALL(device_check_ordinal(device) ?: runtime_use_primary_context());
+}
+
+cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *wishes)
+{
+    return CALL(runtime_require(wishes) ?: cuDeviceGet(device, 0));
+}
+
+cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags)
+{
+    bool sets_flags = flags & cudaInitDeviceFlagsAreValid;
+    return CALL(device_check_ordinal(device)
+                    ?: sets_flags ? cuDevicePrimaryCtxSetFlags(device, device_flags)
+                                  : CUDA_SUCCESS);
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned flags)
+{
+    return CALL(cuDevicePrimaryCtxSetFlags(0, flags));
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned *flags)
+{
+    return CALL(get_flags(flags));
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device)
+{
+    return CALL(device_check_ordinal(device)
+                    ?: cuDeviceGetAttribute(value, (CUdevice_attribute)attribute, device));
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char *id, int capacity, int device)
+{
+    return CALL(device_check_ordinal(device) ?: cuDeviceGetPCIBusId(id, capacity, device));
+}
+
+cudaError_t cudaDeviceGetByPCIBusId(int *device, const char *id)
+{
+    return CALL(cuDeviceGetByPCIBusId(device, id));
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer)
+{
+    return CALL(device_check_ordinal(device) ?: device_check_ordinal(peer) ?: cuDeviceCanAccessPeer(can, device, peer));
+}
+
+// There is one device, and it is not its own peer.
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags)
+{
+    return CALL(device_check_ordinal(peer) ?: runtime_require(!flags) ?: cudaErrorPeerAccessUnsupported);
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer)
+{
+    return CALL(device_check_ordinal(peer) ?: cudaErrorPeerAccessNotEnabled);
+}
+
+cudaError_t cudaDeviceSynchronize(void)
+{
+    return CALL(cuCtxSynchronize());
+}
+
+cudaError_t cudaDeviceReset(void)
+{
+    return CALL(cuDevicePrimaryCtxReset(0) ?: registry_restore_managed());
+}
+
+cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit)
+{
+    return CALL(cuCtxGetLimit(value, (CUlimit)limit));
+}
+
+cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
+{
+    return CALL(cuCtxSetLimit((CUlimit)limit, value));
+}
+
+cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *preference)
+{
+    return CALL(cuCtxGetCacheConfig((CUfunc_cache *)preference));
+}
+
+cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache preference)
+{
+    return CALL(cuCtxSetCacheConfig((CUfunc_cache)preference));
+}
+
+// No card since Kepler lets the program choose the width of shared memory's banks.
+
+cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig width)
+{
+    return CALL(runtime_require(width <= cudaSharedMemBankSizeEightByte));
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest)
+{
+    return CALL(cuCtxGetStreamPriorityRange(least, greatest));
+}
+
+cudaError_t cudaCtxResetPersistingL2Cache(void)
+{
+    return CALL(cuCtxResetPersistingL2Cache());
+}
+
+cudaError_t cudaDriverGetVersion(int *version)
+{
+    return CALL(cuDriverGetVersion(version));
+}
+
+cudaError_t cudaRuntimeGetVersion(int *version)
+{
+    return CALL(get_version(version));
+}
+
+// As on a GPU, these do nothing when no profiler is attached.
+int cudaProfilerStart(void)
+{
+    return CALL(cudaSuccess);
+}
+
+int cudaProfilerStop(void)
+{
+    return CALL(cudaSuccess);
+}

@@ -1,0 +1,23 @@
+// Contexts. They share one address space; each owns what was made in it, and fails on its own.
+#pragma once
+
+#include "cpu/driver/stream.h"
+
+struct context {
+    CUcontext handle;
+    unsigned flags;
+    CUfunc_cache cache_preference;
+    size_t limits[CU_LIMIT_MAX];
+    CUresult fault; // of the launch that ended it; every later call returns this
+    struct stream legacy_stream;
+    queue_ticket blocking_ticket, last_ticket; // over its blocking streams, and over all
+};
+
+// This thread's context, or NULL.
+struct context *context_active(void);
+// Whether this thread has a context that still works.
+CUresult context_check(void);
+// The same, for a call that a stream capture in progress forbids.
+CUresult context_check_uncaptured(void);
+// Waits for all of a context's work, and returns its fault.
+CUresult context_wait(const struct context *context);

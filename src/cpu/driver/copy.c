@@ -1,0 +1,263 @@
+// The calls that copy and fill memory. Each is a box of bytes, submitted to a stream.
+#include "cpu/driver/buffer.h"
+#include "cpu/driver/entries.h"
+#include "cpu/driver/stream.h"
+#include "cpu/driver/transfer.h"
+
+static bool is_host_memory(uint64_t address)
+{
+    const struct buffer *buffer = buffer_holding(address);
+    return buffer && buffer->kind != OBJECT_DEVICE;
+}
+
+// A blocking call waits only if the host can see the memory. Any copy may wait for pageable memory, whose
+// owner is free to reuse it as soon as the call returns.
+static CUresult copy_box(const CUDA_MEMCPY3D *copy, CUstream handle, bool blocks)
+{
+    DRIVER_LOCKED;
+    struct stream *stream;
+    struct work work;
+    CUresult status = stream_find(handle, &stream) ?: transfer_from_3d(copy, &work) ?: stream_submit(stream, &work);
+    if (status || stream->capture)
+        return status;
+    bool is_visible = is_host_memory(work.copy.to.address) || is_host_memory(work.copy.from.address);
+    return (blocks && is_visible) || transfer_is_pageable(&work) ? stream_wait(stream) : CUDA_SUCCESS;
+}
+
+static CUresult copy_line(uint64_t to, bool is_to_device, uint64_t from, bool is_from_device, size_t bytes,
+                          CUstream stream, bool blocks)
+{
+    CUDA_MEMCPY3D copy = {.dstMemoryType = is_to_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_UNIFIED,
+                          .srcMemoryType = is_from_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_UNIFIED,
+                          .dstDevice = to,
+                          .srcDevice = from,
+                          .WidthInBytes = bytes,
+                          .Height = 1,
+                          .Depth = 1};
+    return copy_box(&copy, stream, blocks);
+}
+
+static CUresult copy_plane(const CUDA_MEMCPY2D *plane, CUstream stream, bool blocks)
+{
+    if (!plane)
+        return CUDA_ERROR_INVALID_VALUE;
+    CUDA_MEMCPY3D copy = {
+        .srcXInBytes = plane->srcXInBytes,
+        .srcY = plane->srcY,
+        .srcMemoryType = plane->srcMemoryType,
+        .srcHost = plane->srcHost,
+        .srcDevice = plane->srcDevice,
+        .srcPitch = plane->srcPitch,
+        .dstXInBytes = plane->dstXInBytes,
+        .dstY = plane->dstY,
+        .dstMemoryType = plane->dstMemoryType,
+        .dstHost = plane->dstHost,
+        .dstDevice = plane->dstDevice,
+        .dstPitch = plane->dstPitch,
+        .WidthInBytes = plane->WidthInBytes,
+        .Height = plane->Height,
+        .Depth = 1,
+    };
+    return copy_box(&copy, stream, blocks);
+}
+
+static CUresult fill(CUDA_MEMSET_NODE_PARAMS plane, CUstream handle, bool blocks)
+{
+    DRIVER_LOCKED;
+    struct stream *stream;
+    struct work work;
+    CUresult status = stream_find(handle, &stream) ?: transfer_from_fill(&plane, &work) ?: stream_submit(stream, &work);
+    return !status && blocks && is_host_memory(plane.dst) ? stream_wait(stream) : status;
+}
+
+CUresult cpu_copy(CUdeviceptr to, CUdeviceptr from, size_t bytes)
+{
+    return copy_line(to, false, from, false, bytes, CU_STREAM_LEGACY, true);
+}
+
+CUresult cpu_copy_per_thread(CUdeviceptr to, CUdeviceptr from, size_t bytes)
+{
+    return copy_line(to, false, from, false, bytes, CU_STREAM_PER_THREAD, true);
+}
+
+CUresult cpu_copy_async(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    return copy_line(to, false, from, false, bytes, stream, false);
+}
+
+CUresult cpu_copy_to_device(CUdeviceptr to, const void *from, size_t bytes)
+{
+    return copy_line(to, true, (uintptr_t)from, false, bytes, CU_STREAM_LEGACY, true);
+}
+
+CUresult cpu_copy_to_device_per_thread(CUdeviceptr to, const void *from, size_t bytes)
+{
+    return copy_line(to, true, (uintptr_t)from, false, bytes, CU_STREAM_PER_THREAD, true);
+}
+
+CUresult cpu_copy_to_device_async(CUdeviceptr to, const void *from, size_t bytes, CUstream stream)
+{
+    return copy_line(to, true, (uintptr_t)from, false, bytes, stream, false);
+}
+
+CUresult cpu_copy_to_host(void *to, CUdeviceptr from, size_t bytes)
+{
+    return copy_line((uintptr_t)to, false, from, true, bytes, CU_STREAM_LEGACY, true);
+}
+
+CUresult cpu_copy_to_host_per_thread(void *to, CUdeviceptr from, size_t bytes)
+{
+    return copy_line((uintptr_t)to, false, from, true, bytes, CU_STREAM_PER_THREAD, true);
+}
+
+CUresult cpu_copy_to_host_async(void *to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    return copy_line((uintptr_t)to, false, from, true, bytes, stream, false);
+}
+
+CUresult cpu_copy_on_device(CUdeviceptr to, CUdeviceptr from, size_t bytes)
+{
+    return copy_line(to, true, from, true, bytes, CU_STREAM_LEGACY, true);
+}
+
+CUresult cpu_copy_on_device_per_thread(CUdeviceptr to, CUdeviceptr from, size_t bytes)
+{
+    return copy_line(to, true, from, true, bytes, CU_STREAM_PER_THREAD, true);
+}
+
+CUresult cpu_copy_on_device_async(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    return copy_line(to, true, from, true, bytes, stream, false);
+}
+
+CUresult cpu_copy_2d(const CUDA_MEMCPY2D *copy)
+{
+    return copy_plane(copy, CU_STREAM_LEGACY, true);
+}
+
+CUresult cpu_copy_2d_per_thread(const CUDA_MEMCPY2D *copy)
+{
+    return copy_plane(copy, CU_STREAM_PER_THREAD, true);
+}
+
+CUresult cpu_copy_2d_async(const CUDA_MEMCPY2D *copy, CUstream stream)
+{
+    return copy_plane(copy, stream, false);
+}
+
+CUresult cpu_copy_3d(const CUDA_MEMCPY3D *copy)
+{
+    return copy_box(copy, CU_STREAM_LEGACY, true);
+}
+
+CUresult cpu_copy_3d_per_thread(const CUDA_MEMCPY3D *copy)
+{
+    return copy_box(copy, CU_STREAM_PER_THREAD, true);
+}
+
+CUresult cpu_copy_3d_async(const CUDA_MEMCPY3D *copy, CUstream stream)
+{
+    return copy_box(copy, stream, false);
+}
+
+CUresult cpu_fill_8(CUdeviceptr to, unsigned char value, size_t count)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, CU_STREAM_LEGACY, true);
+}
+
+CUresult cpu_fill_8_per_thread(CUdeviceptr to, unsigned char value, size_t count)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, CU_STREAM_PER_THREAD, true);
+}
+
+CUresult cpu_fill_8_async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, stream, false);
+}
+
+CUresult cpu_fill_16(CUdeviceptr to, unsigned short value, size_t count)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, CU_STREAM_LEGACY, true);
+}
+
+CUresult cpu_fill_16_per_thread(CUdeviceptr to, unsigned short value, size_t count)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, CU_STREAM_PER_THREAD, true);
+}
+
+CUresult cpu_fill_16_async(CUdeviceptr to, unsigned short value, size_t count, CUstream stream)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, stream, false);
+}
+
+CUresult cpu_fill_32(CUdeviceptr to, unsigned value, size_t count)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, CU_STREAM_LEGACY, true);
+}
+
+CUresult cpu_fill_32_per_thread(CUdeviceptr to, unsigned value, size_t count)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, CU_STREAM_PER_THREAD, true);
+}
+
+CUresult cpu_fill_32_async(CUdeviceptr to, unsigned value, size_t count, CUstream stream)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, 0, value, sizeof value, count, 1}, stream, false);
+}
+
+CUresult cpu_fill_2d_8(CUdeviceptr to, size_t pitch_bytes, unsigned char value, size_t count, size_t rows)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, pitch_bytes, value, sizeof value, count, rows},
+                CU_STREAM_LEGACY, true);
+}
+
+CUresult cpu_fill_2d_8_per_thread(CUdeviceptr to, size_t pitch_bytes, unsigned char value, size_t count,
+                                  size_t rows)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, pitch_bytes, value, sizeof value, count, rows},
+                CU_STREAM_PER_THREAD, true);
+}
+
+CUresult cpu_fill_2d_8_async(CUdeviceptr to, size_t pitch_bytes, unsigned char value, size_t count,
+                             size_t rows, CUstream stream)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, pitch_bytes, value, sizeof value, count, rows}, stream, false);
+}
+
+CUresult cpu_fill_2d_16(CUdeviceptr to, size_t pitch_bytes, unsigned short value, size_t count, size_t rows)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, pitch_bytes, value, sizeof value, count, rows},
+                CU_STREAM_LEGACY, true);
+}
+
+CUresult cpu_fill_2d_16_per_thread(CUdeviceptr to, size_t pitch_bytes, unsigned short value, size_t count,
+                                   size_t rows)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, pitch_bytes, value, sizeof value, count, rows},
+                CU_STREAM_PER_THREAD, true);
+}
+
+CUresult cpu_fill_2d_16_async(CUdeviceptr to, size_t pitch_bytes, unsigned short value, size_t count,
+                              size_t rows, CUstream stream)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, pitch_bytes, value, sizeof value, count, rows}, stream, false);
+}
+
+CUresult cpu_fill_2d_32(CUdeviceptr to, size_t pitch_bytes, unsigned value, size_t count, size_t rows)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, pitch_bytes, value, sizeof value, count, rows},
+                CU_STREAM_LEGACY, true);
+}
+
+CUresult cpu_fill_2d_32_per_thread(CUdeviceptr to, size_t pitch_bytes, unsigned value, size_t count,
+                                   size_t rows)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, pitch_bytes, value, sizeof value, count, rows},
+                CU_STREAM_PER_THREAD, true);
+}
+
+CUresult cpu_fill_2d_32_async(CUdeviceptr to, size_t pitch_bytes, unsigned value, size_t count, size_t rows,
+                              CUstream stream)
+{
+    return fill((CUDA_MEMSET_NODE_PARAMS){to, pitch_bytes, value, sizeof value, count, rows}, stream, false);
+}

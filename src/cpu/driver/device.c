@@ -1,0 +1,74 @@
+// Presents the CPU driver as a device.
+#include "cpu/driver/device.h"
+
+#include "cpu/driver/entries.h"
+#include "cpu/driver/launch.h"
+#include "cpu/driver/library.h"
+#include "cpu/driver/queue.h"
+#include "cpu/driver/state.h"
+
+#include <string.h>
+
+static CUresult create_context_v2(CUcontext *handle, unsigned flags, CUdevice device)
+{
+    return cpu_context_create(handle, NULL, flags, device);
+}
+
+#define QUOTED(symbol) #symbol
+
+static const struct {
+    const char *symbol;
+    void *function;
+} entries[] = {
+    // What programs built with CUDA 12 ask for.
+    {"cuCtxCreate_v2", create_context_v2},
+    {"cuDeviceGetUuid", cpu_card_uuid},
+    {"cuEventElapsedTime", cpu_event_elapsed_time},
+    // From cudaProfiler.h, which not every toolkit has.
+    {"cuProfilerStart", cpu_context_accept_hint},
+    {"cuProfilerStop", cpu_context_accept_hint},
+#define X(call, function) {QUOTED(call), function},
+    CPU_DRIVER_ENTRIES(X)
+#undef X
+#define X(call, function) {QUOTED(call) "_ptds", function},
+        CPU_DRIVER_PER_THREAD_ENTRIES(X)
+#undef X
+};
+
+static void *entry(const char *symbol)
+{
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
+        if (!strcmp(symbol, entries[i].symbol))
+            return entries[i].function;
+    return NULL;
+}
+
+static const struct gpu_model *current_model(void)
+{
+    return cpu_driver.model;
+}
+
+static struct kernel *kernel_of(CUfunction handle)
+{
+    DRIVER_LOCKED;
+    const struct function *function = slot_object(handle, SLOT_FUNCTION);
+    return function ? function->kernel : NULL;
+}
+
+// The engine reports as it runs, so nothing is ever left to collect.
+static void collect(void)
+{
+}
+
+const struct device *cpu_device_create(const struct gpu_model *model, bool reports)
+{
+    static const struct device device = {.entry = entry,
+                                         .model = current_model,
+                                         .kernel = kernel_of,
+                                         .launch = launch_submit,
+                                         .collect = collect,
+                                         .finish = queue_drain};
+    cpu_driver.model = model;
+    cpu_driver.reports = reports;
+    return &device;
+}

@@ -1,0 +1,148 @@
+// Hands launches to streams, and then to the engine.
+#include "cpu/driver/launch.h"
+
+#include "check/channel.h"
+#include "check/ledger.h"
+#include "check/stack.h"
+#include "cpu/driver/context.h"
+#include "cpu/driver/entries.h"
+#include "cpu/driver/event.h"
+#include "cpu/driver/library.h"
+
+enum { MAX_PARAMETER_BYTES = 32764 };
+
+CUresult launch_run(const struct work *work, struct context *context)
+{
+    // A graph can outlive the module of its kernel, and the variables of a library.
+    const struct function *function = slot_object(work->function, SLOT_FUNCTION);
+    if (!function || library_prepare(function->library, function->kernel->name))
+        return CUDA_ERROR_LAUNCH_FAILED;
+    if (cpu_driver.reports) {
+        channel_run()->launches++;
+        channel_run()->checked_launches++;
+    }
+    struct engine_options options = {.model = cpu_driver.model,
+                                     .stack_bytes = context->limits[CU_LIMIT_STACK_SIZE],
+                                     .heap_bytes = context->limits[CU_LIMIT_MALLOC_HEAP_SIZE],
+                                     .reports = cpu_driver.reports};
+    return engine_run(function->library->program, &work->launch, &options);
+}
+
+static CUresult prepare(const struct function *function)
+{
+    CUresult status = library_prepare(function->library, function->kernel->name);
+    if (status && cpu_driver.reports)
+        channel_run()->launches++;
+    return status;
+}
+
+static CUresult check_attributes(const CUlaunchAttribute *attributes, unsigned count)
+{
+    for (const CUlaunchAttribute *attribute = attributes; count--; attribute++)
+        if (attribute->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
+            (attribute->value.clusterDim.x > 1 || attribute->value.clusterDim.y > 1 ||
+             attribute->value.clusterDim.z > 1))
+            return state_unsupported("thread block clusters");
+    return CUDA_SUCCESS;
+}
+
+// An event that may be recorded while the kernel runs may also be recorded after it.
+static CUresult record_events(struct stream *stream, const CUlaunchAttribute *attributes, unsigned count)
+{
+    CUresult status = CUDA_SUCCESS;
+    for (unsigned i = 0; !status && !stream->context->fault && i < count; i++)
+        if (attributes[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT)
+            status = event_record(attributes[i].value.programmaticEvent.event, stream);
+        else if (attributes[i].id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
+            status = event_record(attributes[i].value.launchCompletionEvent.event, stream);
+    return status;
+}
+
+static CUresult submit(const struct work *work, CUstream handle, const CUlaunchAttribute *attributes,
+                       unsigned count)
+{
+    struct stream *stream;
+    struct function *function;
+    return stream_find(handle, &stream) ?: library_find_function(work->function, &function) ?: check_attributes(attributes, count)
+        ?: prepare(function) ?: stream_submit(stream, work) ?: record_events(stream, attributes, count);
+}
+
+CUresult launch_submit(CUfunction function, const struct launch *launch, CUstream stream,
+                       const CUlaunchAttribute *attributes, unsigned attribute_count)
+{
+    DRIVER_LOCKED;
+    struct work work = {WORK_LAUNCH, .function = function, .launch = *launch};
+    return submit(&work, stream, attributes, attribute_count);
+}
+
+// Under the GPU device the program's launch was judged already. This only protects the engine.
+static CUresult check_silently(const struct launch *launch)
+{
+    uint64_t threads = xyz_volume(launch->block);
+    return state_require(xyz_volume(launch->grid) && threads &&
+                         threads <= cpu_driver.model->max_block_threads &&
+                         launch->dynamic_shared_bytes <= launch->kernel->max_dynamic_shared_bytes);
+}
+
+static CUresult describe(const CUDA_KERNEL_NODE_PARAMS *node, bool is_cooperative, struct work *work)
+{
+    static _Alignas(16) uint8_t packed[MAX_PARAMETER_BYTES]; // under the driver's lock
+    struct function *function;
+    CUresult status = library_find_function(node->func ?: (CUfunction)node->kern, &function);
+    if (status)
+        return status;
+    if (function->kernel->parameter_bytes > sizeof packed ||
+        !launch_pack_arguments(function->kernel, node->kernelParams, node->extra, packed))
+        return CUDA_ERROR_INVALID_VALUE;
+    struct launch launch = {
+        .kernel = function->kernel,
+        .grid = {node->gridDimX, node->gridDimY, node->gridDimZ},
+        .block = {node->blockDimX, node->blockDimY, node->blockDimZ},
+        .dynamic_shared_bytes = node->sharedMemBytes,
+        .is_cooperative = is_cooperative,
+        .parameters = packed,
+        .stack = stack_capture(),
+        .ledger_time = ledger_time(),
+    };
+    *work = (struct work){WORK_LAUNCH, .function = function->handle, .launch = launch};
+    return (cpu_driver.reports ? launch_check(&launch, cpu_driver.model) : check_silently(&launch))
+               ?: prepare(function);
+}
+
+CUresult launch_from_node(const CUDA_KERNEL_NODE_PARAMS *node, struct work *work)
+{
+    return node ? describe(node, false, work) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cpu_launch_configured(const CUlaunchConfig *config, CUfunction function, void **arguments,
+                               void **extra)
+{
+    DRIVER_LOCKED;
+    if (!config || (config->numAttrs && !config->attrs))
+        return CUDA_ERROR_INVALID_VALUE;
+    CUDA_KERNEL_NODE_PARAMS node = {
+        function,          config->gridDimX,  config->gridDimY,       config->gridDimZ, config->blockDimX,
+        config->blockDimY, config->blockDimZ, config->sharedMemBytes, arguments,        .extra = extra};
+    struct work work;
+    return describe(&node, launch_asks_cooperation(config), &work)
+               ?: submit(&work, config->hStream, config->attrs, config->numAttrs);
+}
+
+CUresult cpu_launch(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                    unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream,
+                    void **arguments, void **extra)
+{
+    CUlaunchConfig config = {grid_x,  grid_y,       grid_z, block_x, block_y,
+                             block_z, shared_bytes, stream, NULL,    0};
+    return cpu_launch_configured(&config, function, arguments, extra);
+}
+
+CUresult cpu_launch_cooperative(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                                CUstream stream, void **arguments)
+{
+    CUlaunchAttribute cooperative = {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    CUlaunchConfig config = {grid_x,  grid_y,       grid_z, block_x,      block_y,
+                             block_z, shared_bytes, stream, &cooperative, 1};
+    return cpu_launch_configured(&config, function, arguments, NULL);
+}

@@ -1,0 +1,309 @@
+// Loads modules and libraries, and finds their kernels and variables.
+#include "cpu/driver/library.h"
+
+#include "check/call.h"
+#include "check/channel.h"
+#include "cpu/driver/context.h"
+#include "cpu/driver/entries.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static CUresult find(void *handle, struct library **library)
+{
+    *library = slot_object(handle, SLOT_LIBRARY);
+    return *library ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+}
+
+CUresult library_find_function(CUfunction handle, struct function **function)
+{
+    *function = slot_object(handle, SLOT_FUNCTION);
+    return *function ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+}
+
+static CUresult check_fit(const struct module *module, const char *kernel)
+{
+    if (module_fits_device(module))
+        return CUDA_SUCCESS;
+    if (!cpu_driver.reports)
+        return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    struct finding finding = {.cause = CAUSE_NO_KERNEL_IMAGE,
+                              .subject = module_contents(module),
+                              .limit = cpu_driver.model->sm,
+                              .launch.kernel = kernel};
+    return call_refuse(&finding, CUDA_ERROR_NO_BINARY_FOR_GPU);
+}
+
+CUresult library_check_fit(const struct library *library, const char *kernel)
+{
+    return check_fit(library->module, kernel);
+}
+
+// An empty `error` means that there is no PTX.
+static CUresult refuse_ptx(const struct module *module, const char *kernel, const struct error *error)
+{
+    if (!cpu_driver.reports)
+        return *error->text ? CUDA_ERROR_INVALID_PTX : CUDA_ERROR_NOT_SUPPORTED;
+    struct finding finding = {.cause = *error->text ? CAUSE_UNUSABLE_PTX : CAUSE_NO_PTX,
+                              .subject = *error->text ? error->text : module_contents(module),
+                              .launch.kernel = kernel};
+    channel_send(&finding);
+    call_excuse();
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+CUresult library_prepare(struct library *library, const char *kernel)
+{
+    if (library->program)
+        return CUDA_SUCCESS;
+    CUresult status = library_check_fit(library, kernel);
+    if (status)
+        return status;
+    struct error error = {""};
+    const struct ptx_module *ptx = module_ptx(library->module, &error);
+    library->program = ptx ? program_load(ptx, &error) : NULL;
+    library->context = library->context ?: context_active();
+    return library->program ? CUDA_SUCCESS : refuse_ptx(library->module, kernel, &error);
+}
+
+static void unload_program(struct library *library)
+{
+    if (library->program)
+        program_unload(library->program);
+    library->program = NULL;
+    library->context = NULL;
+}
+
+static void destroy_function(void *function)
+{
+    slot_destroy(((struct function *)function)->handle);
+    free(function);
+}
+
+static void destroy(struct library *library)
+{
+    unload_program(library);
+    map_release(&library->functions, destroy_function);
+    slot_destroy(library->handle);
+    free(library);
+}
+
+void library_unload_all(const struct context *context)
+{
+    size_t cursor = 0;
+    for (struct library *library; (library = slot_next(SLOT_LIBRARY, &cursor));)
+        if (library->context == context)
+            (library->is_module ? destroy : unload_program)(library);
+}
+
+static CUresult load(CUlibrary *handle, const void *image, bool image_stays, bool is_module)
+{
+    if (!handle || !image)
+        return CUDA_ERROR_INVALID_VALUE;
+    CUresult status = is_module ? context_check() : state_check_initialized();
+    if (status)
+        return status;
+    struct error error;
+    struct module *module = module_open(image, image_stays, cpu_driver.model->sm, &error);
+    status = !module ? CUDA_ERROR_INVALID_IMAGE : is_module ? check_fit(module, NULL) : CUDA_SUCCESS;
+    if (status)
+        return status;
+    struct library *library = alloc_zeroed(1, sizeof *library);
+    *handle = slot_create(SLOT_LIBRARY, library);
+    *library = (struct library){*handle, module, is_module, .context = is_module ? context_active() : NULL};
+    return CUDA_SUCCESS;
+}
+
+// The text ends with a NUL, as PTX must.
+static char *read_file(const char *path)
+{
+    FILE *file = path ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return NULL;
+    VECTOR(char) text = {0};
+    for (int byte; (byte = getc_unlocked(file)) != EOF;)
+        VECTOR_PUSH(&text, (char)byte);
+    VECTOR_PUSH(&text, '\0');
+    fclose(file);
+    return text.items;
+}
+
+static CUresult load_file(CUlibrary *handle, const char *path, bool is_module)
+{
+    char *image = read_file(path);
+    CUresult status = image ? load(handle, image, false, is_module) : CUDA_ERROR_FILE_NOT_FOUND;
+    free(image);
+    return status;
+}
+
+CUresult cpu_module_load(CUmodule *handle, const void *image)
+{
+    DRIVER_LOCKED;
+    return load((CUlibrary *)handle, image, false, true);
+}
+
+// The options steer NVIDIA's compiler, which does not run here. So its logs are empty.
+static void empty_logs(unsigned count, const CUjit_option *options, void **values)
+{
+    for (unsigned i = 0; options && values && i < count; i++)
+        if ((options[i] == CU_JIT_INFO_LOG_BUFFER || options[i] == CU_JIT_ERROR_LOG_BUFFER) && values[i])
+            *(char *)values[i] = '\0';
+}
+
+CUresult cpu_module_load_with_options(CUmodule *handle, const void *image, unsigned count,
+                                      CUjit_option *options, void **values)
+{
+    empty_logs(count, options, values);
+    return cpu_module_load(handle, image);
+}
+
+CUresult cpu_module_load_file(CUmodule *handle, const char *path)
+{
+    DRIVER_LOCKED;
+    return load_file((CUlibrary *)handle, path, true);
+}
+
+CUresult cpu_library_load(CUlibrary *handle, const void *image, CUjit_option *jit_options, void **jit_values,
+                          unsigned jit_count, CUlibraryOption *options, void **values, unsigned count)
+{
+    DRIVER_LOCKED;
+    empty_logs(jit_count, jit_options, jit_values);
+    bool image_stays = false;
+    for (unsigned i = 0; options && values && i < count; i++)
+        image_stays |= options[i] == CU_LIBRARY_BINARY_IS_PRESERVED && values[i];
+    return load(handle, image, image_stays, false);
+}
+
+CUresult cpu_library_load_file(CUlibrary *handle, const char *path, CUjit_option *jit_options,
+                               void **jit_values, unsigned jit_count, CUlibraryOption *options, void **values,
+                               unsigned count)
+{
+    (void)options, (void)values, (void)count;
+    DRIVER_LOCKED;
+    empty_logs(jit_count, jit_options, jit_values);
+    return load_file(handle, path, false);
+}
+
+CUresult cpu_library_unload(CUlibrary handle)
+{
+    DRIVER_LOCKED;
+    struct library *library = slot_object(handle, SLOT_LIBRARY);
+    CUresult fault = library && library->context ? context_wait(library->context) : CUDA_SUCCESS;
+    CUresult status = fault ?: find(handle, &library);
+    if (!status)
+        destroy(library);
+    return status;
+}
+
+CUresult cpu_module_unload(CUmodule handle)
+{
+    return cpu_library_unload((CUlibrary)handle);
+}
+
+CUresult cpu_module_loading_mode(CUmoduleLoadingMode *mode)
+{
+    return ANSWER(mode, CU_MODULE_LAZY_LOADING);
+}
+
+static CUresult function_named(struct library *library, const char *name, CUfunction *handle)
+{
+    struct function *function = map_get(&library->functions, name, strlen(name));
+    if (function)
+        return ANSWER(handle, function->handle);
+    struct kernel *kernel = module_kernel(library->module, name);
+    if (!kernel) {
+        struct error error = {""};
+        bool is_unreadable = !module_ptx(library->module, &error) && *error.text;
+        return is_unreadable ? refuse_ptx(library->module, name, &error) : library_check_fit(library, name) ?: CUDA_ERROR_NOT_FOUND;
+    }
+    function = alloc_zeroed(1, sizeof *function);
+    *function = (struct function){
+        slot_create(SLOT_FUNCTION, function),
+        library,
+        kernel,
+        {[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = CU_SHAREDMEM_CARVEOUT_DEFAULT}};
+    map_put(&library->functions, name, strlen(name), function);
+    return ANSWER(handle, function->handle);
+}
+
+CUresult cpu_module_function(CUfunction *function, CUmodule handle, const char *name)
+{
+    DRIVER_LOCKED;
+    struct library *library;
+    return name ? find(handle, &library) ?: function_named(library, name, function)
+                : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cpu_library_kernel(CUkernel *kernel, CUlibrary handle, const char *name)
+{
+    return cpu_module_function((CUfunction *)kernel, (CUmodule)handle, name);
+}
+
+CUresult cpu_library_module(CUmodule *module, CUlibrary handle)
+{
+    DRIVER_LOCKED;
+    struct library *library;
+    return find(handle, &library) ?: ANSWER(module, (CUmodule)handle);
+}
+
+// Counts the kernels, and gives the first `capacity` of them.
+static CUresult list_functions(void *handle, CUfunction *functions, unsigned capacity, unsigned *count)
+{
+    struct library *library;
+    CUresult status = find(handle, &library) ?: library_prepare(library, NULL) ?: ANSWER(count, 0);
+    if (status)
+        return status;
+    struct error error;
+    const struct ptx_module *ptx = module_ptx(library->module, &error);
+    for (size_t i = 0; !status && i < ptx->functions.count; i++) {
+        const struct ptx_function *function = ptx->functions.items[i];
+        if (function->is_kernel && function->has_body && (*count)++ < capacity)
+            status = function_named(library, function->name, functions++);
+    }
+    return status;
+}
+
+CUresult cpu_module_count_functions(unsigned *count, CUmodule handle)
+{
+    DRIVER_LOCKED;
+    return list_functions(handle, NULL, 0, count);
+}
+
+CUresult cpu_module_list_functions(CUfunction *functions, unsigned capacity, CUmodule handle)
+{
+    DRIVER_LOCKED;
+    return state_require(functions) ?: list_functions(handle, functions, capacity, &(unsigned){0});
+}
+
+CUresult cpu_library_count_kernels(unsigned *count, CUlibrary handle)
+{
+    return cpu_module_count_functions(count, (CUmodule)handle);
+}
+
+CUresult cpu_library_list_kernels(CUkernel *kernels, unsigned capacity, CUlibrary handle)
+{
+    return cpu_module_list_functions((CUfunction *)kernels, capacity, (CUmodule)handle);
+}
+
+CUresult cpu_library_variable(CUdeviceptr *start, size_t *bytes, CUlibrary handle, const char *name)
+{
+    DRIVER_LOCKED;
+    struct library *library;
+    CUresult status = context_check() ?: state_require(name) ?: find(handle, &library) ?: library_prepare(library, NULL);
+    if (status)
+        return status;
+    uint64_t found_start, found_bytes;
+    if (!program_variable(library->program, name, &found_start, &found_bytes))
+        return CUDA_ERROR_NOT_FOUND;
+    if (start)
+        *start = found_start;
+    if (bytes)
+        *bytes = found_bytes;
+    return CUDA_SUCCESS;
+}
+
+CUresult cpu_module_variable(CUdeviceptr *start, size_t *bytes, CUmodule handle, const char *name)
+{
+    return cpu_library_variable(start, bytes, (CUlibrary)handle, name);
+}

@@ -1,0 +1,29 @@
+// Loaded images and their kernels. One handle serves as a CUmodule and a CUlibrary, and one as a CUfunction
+// and a CUkernel.
+#pragma once
+
+#include "cpu/engine.h"
+
+struct library {
+    CUlibrary handle;
+    struct module *module;
+    bool is_module;          // so it goes with its context, whereas a library only loses its variables
+    struct context *context; // where it was loaded
+    struct program *program; // NULL until it is needed
+    struct map functions;    // by name
+};
+
+struct function {
+    CUfunction handle;
+    struct library *library;
+    struct kernel *kernel;
+    int hints[CU_FUNC_ATTRIBUTE_MAX]; // attributes that are only kept to be read back
+};
+
+CUresult library_find_function(CUfunction handle, struct function **function);
+// Fails, and says why, if hardware could not run the library. `kernel` is the name of the one wanted, or
+// NULL.
+CUresult library_check_fit(const struct library *library, const char *kernel);
+// Makes library->program ready, or fails and says why the CPU device cannot.
+CUresult library_prepare(struct library *library, const char *kernel);
+void library_unload_all(const struct context *context);

@@ -1,0 +1,274 @@
+// Streams, the order between them, and host callbacks.
+#include "cpu/driver/stream.h"
+
+#include "cpu/driver/capture.h"
+#include "cpu/driver/context.h"
+#include "cpu/driver/entries.h"
+#include "cpu/driver/event.h"
+#include "cpu/engine.h"
+
+#include <stdlib.h>
+
+void stream_start(struct stream *stream, struct context *context, CUstream handle)
+{
+    static uint64_t last_id;
+    *stream = (struct stream){.handle = handle, .id = ++last_id, .context = context};
+}
+
+static struct stream *create(void)
+{
+    struct stream *stream = alloc_zeroed(1, sizeof *stream);
+    stream_start(stream, context_active(), slot_create(SLOT_STREAM, stream));
+    return stream;
+}
+
+static void destroy(struct stream *stream)
+{
+    capture_leave(stream);
+    slot_destroy(stream->handle);
+    free(stream->frontier.items);
+    free(stream->hints.items);
+    free(stream);
+}
+
+void stream_destroy_all(struct context *context)
+{
+    size_t cursor = 0;
+    for (struct stream *stream; (stream = slot_next(SLOT_STREAM, &cursor));)
+        if (stream->context == context)
+            destroy(stream);
+    free(context->legacy_stream.hints.items);
+}
+
+static bool is_own_default(const struct stream *stream)
+{
+    return stream->is_per_thread && pthread_equal(stream->thread, pthread_self()) &&
+           stream->context == context_active();
+}
+
+static struct stream *per_thread_stream(void)
+{
+    static _Thread_local CUstream last_used;
+    struct stream *stream = slot_object(last_used, SLOT_STREAM);
+    if (stream && is_own_default(stream))
+        return stream;
+    size_t cursor = 0;
+    do
+        stream = slot_next(SLOT_STREAM, &cursor);
+    while (stream && !is_own_default(stream));
+    if (!stream) {
+        stream = create();
+        stream->is_per_thread = true;
+        stream->thread = pthread_self();
+    }
+    last_used = stream->handle;
+    return stream;
+}
+
+CUresult stream_find(CUstream handle, struct stream **stream)
+{
+    if (!handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) {
+        CUresult status = context_check();
+        if (!status)
+            *stream = handle == CU_STREAM_PER_THREAD ? per_thread_stream() : &context_active()->legacy_stream;
+        return status;
+    }
+    *stream = slot_object(handle, SLOT_STREAM);
+    return *stream ? (*stream)->context->fault : CUDA_ERROR_INVALID_HANDLE;
+}
+
+bool stream_is_legacy(const struct stream *stream)
+{
+    return stream->handle == CU_STREAM_LEGACY;
+}
+
+bool stream_is_blocking(const struct stream *stream)
+{
+    return !(stream->flags & CU_STREAM_NON_BLOCKING);
+}
+
+// The last queued work that the stream's next work must follow.
+static queue_ticket horizon(const struct stream *stream)
+{
+    if (stream_is_legacy(stream))
+        return stream->context->blocking_ticket;
+    return max_u64(stream->ticket, stream_is_blocking(stream) ? stream->context->legacy_stream.ticket : 0);
+}
+
+CUresult stream_submit(struct stream *stream, const struct work *work)
+{
+    if (stream->capture)
+        return capture_add(stream, work);
+    CUresult status = capture_forbid_legacy_use(stream);
+    if (status)
+        return status;
+
+    struct context *context = stream->context;
+    bool has_event = work->kind == WORK_WAIT_EVENT || work->kind == WORK_RECORD_EVENT;
+    struct event *event = has_event ? slot_object(work->event, SLOT_EVENT) : NULL;
+    queue_ticket after = max_u64(horizon(stream), event && work->kind == WORK_WAIT_EVENT ? event->ticket : 0);
+    stream->ticket = queue_submit(work, context, after);
+    context->last_ticket = max_u64(context->last_ticket, stream->ticket);
+    if (stream_is_blocking(stream))
+        context->blocking_ticket = max_u64(context->blocking_ticket, stream->ticket);
+    if (event && work->kind == WORK_RECORD_EVENT)
+        event_place(event, stream);
+    return CUDA_SUCCESS;
+}
+
+CUresult stream_submit_to(CUstream handle, const struct work *work)
+{
+    struct stream *stream;
+    return stream_find(handle, &stream) ?: stream_submit(stream, work);
+}
+
+// Waiting for the legacy stream is waiting for every blocking one.
+static queue_ticket last_work(const struct stream *stream)
+{
+    return stream_is_legacy(stream) ? horizon(stream) : stream->ticket;
+}
+
+CUresult stream_wait(const struct stream *stream)
+{
+    const struct context *context = stream->context;
+    queue_wait(last_work(stream));
+    return context->fault;
+}
+
+static CUresult find_to_observe(CUstream handle, struct stream **stream)
+{
+    CUresult status = stream_find(handle, stream);
+    if (status == CUDA_ERROR_INVALID_HANDLE)
+        return status;
+    if (status) {
+        engine_flush_output(); // what the kernel printed before its fault
+        return status;
+    }
+    return capture_forbid(*stream) ?: capture_forbid_legacy_use(*stream) ?: capture_forbid_unsafe_call();
+}
+
+CUresult cpu_stream_synchronize(CUstream handle)
+{
+    DRIVER_LOCKED;
+    struct stream *stream;
+    return find_to_observe(handle, &stream) ?: stream_wait(stream);
+}
+
+CUresult cpu_stream_query(CUstream handle)
+{
+    DRIVER_LOCKED;
+    struct stream *stream;
+    return find_to_observe(handle, &stream)
+               ?: queue_has_finished(last_work(stream)) ? stream_wait(stream)
+                                                        : CUDA_ERROR_NOT_READY;
+}
+
+CUresult cpu_stream_create_with_priority(CUstream *handle, unsigned flags, int priority)
+{
+    DRIVER_LOCKED;
+    CUresult status = context_check() ?: state_require(handle && !(flags & ~CU_STREAM_NON_BLOCKING));
+    if (status)
+        return status;
+    struct stream *stream = create();
+    stream->flags = flags;
+    stream->priority = priority > LEAST_STREAM_PRIORITY      ? LEAST_STREAM_PRIORITY
+                       : priority < GREATEST_STREAM_PRIORITY ? GREATEST_STREAM_PRIORITY
+                                                             : priority;
+    *handle = stream->handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cpu_stream_create(CUstream *handle, unsigned flags)
+{
+    return cpu_stream_create_with_priority(handle, flags, LEAST_STREAM_PRIORITY);
+}
+
+CUresult cpu_stream_destroy(CUstream handle)
+{
+    DRIVER_LOCKED;
+    struct stream *stream = slot_object(handle, SLOT_STREAM);
+    CUresult status = stream ? stream->context->fault : CUDA_ERROR_INVALID_HANDLE;
+    if (!status)
+        destroy(stream);
+    return status;
+}
+
+CUresult cpu_stream_priority(CUstream handle, int *priority)
+{
+    DRIVER_LOCKED;
+    struct stream *stream;
+    return stream_find(handle, &stream) ?: ANSWER(priority, stream->priority);
+}
+
+CUresult cpu_stream_flags(CUstream handle, unsigned *flags)
+{
+    DRIVER_LOCKED;
+    struct stream *stream;
+    return stream_find(handle, &stream) ?: ANSWER(flags, stream->flags);
+}
+
+CUresult cpu_stream_id(CUstream handle, unsigned long long *id)
+{
+    DRIVER_LOCKED;
+    struct stream *stream;
+    return stream_find(handle, &stream) ?: ANSWER(id, stream->id);
+}
+
+CUresult cpu_stream_context(CUstream handle, CUcontext *context)
+{
+    DRIVER_LOCKED;
+    struct stream *stream;
+    return stream_find(handle, &stream) ?: ANSWER(context, stream->context->handle);
+}
+
+CUresult cpu_stream_device(CUstream handle, CUdevice *device)
+{
+    CUcontext context;
+    return cpu_stream_context(handle, &context) ?: ANSWER(device, 0);
+}
+
+// A stream's attributes tune caches and scheduling. They are kept so that the program can read them back.
+static CUstreamAttrValue *hint(struct stream *stream, CUstreamAttrID id)
+{
+    for (size_t i = 0; i < stream->hints.count; i++)
+        if (stream->hints.items[i].id == id)
+            return &stream->hints.items[i].value;
+    CUlaunchAttribute added = {.id = id};
+    if (id == CU_STREAM_ATTRIBUTE_PRIORITY)
+        added.value.priority = stream->priority;
+    VECTOR_PUSH(&stream->hints, added);
+    return &stream->hints.items[stream->hints.count - 1].value;
+}
+
+CUresult cpu_stream_get_attribute(CUstream handle, CUstreamAttrID id, CUstreamAttrValue *value)
+{
+    DRIVER_LOCKED;
+    struct stream *stream;
+    return stream_find(handle, &stream) ?: ANSWER(value, *hint(stream, id));
+}
+
+CUresult cpu_stream_set_attribute(CUstream handle, CUstreamAttrID id, const CUstreamAttrValue *value)
+{
+    DRIVER_LOCKED;
+    struct stream *stream;
+    CUresult status = stream_find(handle, &stream) ?: state_require(value);
+    if (!status)
+        *hint(stream, id) = *value;
+    return status;
+}
+
+CUresult cpu_stream_call_host(CUstream handle, CUhostFn function, void *data)
+{
+    DRIVER_LOCKED;
+    struct work work = {WORK_CALLBACK, .callback = {.function = function, .data = data}};
+    return state_require(function) ?: stream_submit_to(handle, &work);
+}
+
+CUresult cpu_stream_add_callback(CUstream handle, CUstreamCallback function, void *data, unsigned flags)
+{
+    DRIVER_LOCKED;
+    struct work work = {WORK_CALLBACK,
+                        .callback = {.stream_function = function, .stream = handle, .data = data}};
+    struct stream *stream;
+    return state_require(function && !flags) ?: stream_find(handle, &stream) ?: capture_forbid(stream) ?: stream_submit(stream, &work);
+}

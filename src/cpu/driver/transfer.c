@@ -1,0 +1,176 @@
+// Finds the bytes behind a copy or fill, and moves them.
+#include "cpu/driver/transfer.h"
+
+#include "check/call.h"
+#include "check/channel.h"
+#include "check/ledger.h"
+#include "cpu/driver/state.h"
+#include "cpu/memory.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+static bool is_empty(struct box_shape shape)
+{
+    return !shape.row_bytes || !shape.rows || !shape.slices;
+}
+
+// From the first byte to the last, gaps included; UINT64_MAX if that overflows.
+static uint64_t span_bytes(struct box box, struct box_shape shape)
+{
+    uint64_t rows, bytes;
+    bool overflows = __builtin_mul_overflow(shape.slices - 1, box.slice_rows, &rows) ||
+                     __builtin_add_overflow(rows, shape.rows - 1, &rows) ||
+                     __builtin_mul_overflow(rows, box.pitch_bytes, &bytes) ||
+                     __builtin_add_overflow(bytes, shape.row_bytes, &bytes);
+    return overflows ? UINT64_MAX : bytes;
+}
+
+// msync finds holes in the range, and reading its two ends finds reserved address space.
+bool transfer_is_host_mapped(uint64_t address, uint64_t bytes)
+{
+    uint64_t page = address - address % getpagesize();
+    if (address + bytes < address || msync((void *)page, address + bytes - page, MS_ASYNC))
+        return false;
+    char ends[2];
+    struct iovec into = {ends, 2}, from[] = {{(void *)address, 1}, {(void *)(address + bytes - 1), 1}};
+    ssize_t got = process_vm_readv(getpid(), &into, 1, from, 2, 0);
+    return got == 2 || (got < 0 && errno != EFAULT);
+}
+
+// Where the host finds a box, or NULL.
+static uint8_t *resolve(struct box box, struct box_shape shape, bool must_be_device)
+{
+    uint64_t bytes = span_bytes(box, shape);
+    struct region region;
+    if (!memory_find(box.address, &region))
+        return !must_be_device && transfer_is_host_mapped(box.address, bytes) ? (uint8_t *)box.address : NULL;
+    return range_holds(region.start, region.bytes, box.address, bytes)
+               ? region.host + (box.address - region.start)
+               : NULL;
+}
+
+static CUresult check_box(struct box box, struct box_shape shape, bool must_be_device)
+{
+    bool rows_overlap = (shape.rows > 1 || shape.slices > 1) && box.pitch_bytes < shape.row_bytes;
+    bool slices_overlap = shape.slices > 1 && box.slice_rows < shape.rows;
+    return state_require(is_empty(shape) ||
+                         (!rows_overlap && !slices_overlap && resolve(box, shape, must_be_device)));
+}
+
+static struct box box_at(uint64_t base, uint64_t pitch_bytes, uint64_t slice_rows, uint64_t x_bytes,
+                         uint64_t y, uint64_t z)
+{
+    return (struct box){base + (z * slice_rows + y) * pitch_bytes + x_bytes, pitch_bytes, slice_rows};
+}
+
+CUresult transfer_from_3d(const CUDA_MEMCPY3D *copy, struct work *work)
+{
+    if (!copy)
+        return CUDA_ERROR_INVALID_VALUE;
+    CUmemorytype to = copy->dstMemoryType, from = copy->srcMemoryType;
+    if (to == CU_MEMORYTYPE_ARRAY || from == CU_MEMORYTYPE_ARRAY)
+        return state_unsupported("CUDA arrays");
+    if (!to || to > CU_MEMORYTYPE_UNIFIED || !from || from > CU_MEMORYTYPE_UNIFIED)
+        return CUDA_ERROR_INVALID_VALUE;
+    struct work_copy described = {
+        .to = box_at(to == CU_MEMORYTYPE_HOST ? (uintptr_t)copy->dstHost : copy->dstDevice, copy->dstPitch,
+                     copy->dstHeight, copy->dstXInBytes, copy->dstY, copy->dstZ),
+        .from = box_at(from == CU_MEMORYTYPE_HOST ? (uintptr_t)copy->srcHost : copy->srcDevice,
+                       copy->srcPitch, copy->srcHeight, copy->srcXInBytes, copy->srcY, copy->srcZ),
+        .shape = {copy->WidthInBytes, copy->Height, copy->Depth},
+        .is_to_device = to == CU_MEMORYTYPE_DEVICE,
+        .is_from_device = from == CU_MEMORYTYPE_DEVICE,
+    };
+    *work = (struct work){WORK_COPY, .copy = described};
+    return check_box(described.to, described.shape, described.is_to_device)
+               ?: check_box(described.from, described.shape, described.is_from_device);
+}
+
+CUresult transfer_from_fill(const CUDA_MEMSET_NODE_PARAMS *fill, struct work *work)
+{
+    uint64_t row_bytes;
+    if (!fill || (fill->elementSize != 1 && fill->elementSize != 2 && fill->elementSize != 4) ||
+        fill->dst % fill->elementSize || __builtin_mul_overflow(fill->width, fill->elementSize, &row_bytes))
+        return CUDA_ERROR_INVALID_VALUE;
+    *work = (struct work){WORK_FILL, .fill = {{fill->dst, fill->pitch, fill->height},
+                                              {row_bytes, fill->height, 1},
+                                              fill->value,
+                                              fill->elementSize}};
+    return check_box(work->fill.to, work->fill.shape, true);
+}
+
+bool transfer_is_pageable(const struct work *work)
+{
+    return !memory_host(work->copy.to.address, 1) || !memory_host(work->copy.from.address, 1);
+}
+
+// The memory existed when the work was described. A graph can be replayed after it has gone.
+static CUresult report_vanished(const struct work *work, struct box box, struct box_shape shape,
+                                enum access_kind kind)
+{
+    struct allocation allocation;
+    if (cpu_driver.reports && work->stack && ledger_find(box.address, 0, &allocation)) {
+        struct finding finding = {
+            .cause = CAUSE_COPY_FREED,
+            .ended_launch = true,
+            .call = {.name = work->call, .stack = *work->stack},
+            .access = {.kind = kind, .address = box.address, .bytes = span_bytes(box, shape)},
+        };
+        ledger_describe(&allocation, &finding.object);
+        call_note_fault(channel_send(&finding));
+    }
+    return CUDA_ERROR_ILLEGAL_ADDRESS;
+}
+
+static uint64_t row_offset(struct box box, struct box_shape shape, uint64_t row)
+{
+    return (row / shape.rows * box.slice_rows + row % shape.rows) * box.pitch_bytes;
+}
+
+static CUresult run_copy(const struct work *work)
+{
+    const struct work_copy *copy = &work->copy;
+    uint8_t *to = resolve(copy->to, copy->shape, copy->is_to_device);
+    const uint8_t *from = resolve(copy->from, copy->shape, copy->is_from_device);
+    if (!to)
+        return report_vanished(work, copy->to, copy->shape, ACCESS_WRITE);
+    if (!from)
+        return report_vanished(work, copy->from, copy->shape, ACCESS_READ);
+    for (uint64_t row = 0; row < copy->shape.rows * copy->shape.slices; row++)
+        memmove(to + row_offset(copy->to, copy->shape, row), from + row_offset(copy->from, copy->shape, row),
+                copy->shape.row_bytes);
+    return CUDA_SUCCESS;
+}
+
+static void fill_row(uint8_t *row, const struct work_fill *fill)
+{
+    if (fill->value_bytes == 1) {
+        memset(row, (uint8_t)fill->value, fill->shape.row_bytes);
+        return;
+    }
+    memcpy(row, &fill->value, fill->value_bytes);
+    for (uint64_t done = fill->value_bytes; done < fill->shape.row_bytes; done *= 2)
+        memcpy(row + done, row, min_u64(done, fill->shape.row_bytes - done));
+}
+
+static CUresult run_fill(const struct work *work)
+{
+    const struct work_fill *fill = &work->fill;
+    uint8_t *to = resolve(fill->to, fill->shape, true);
+    if (!to)
+        return report_vanished(work, fill->to, fill->shape, ACCESS_WRITE);
+    for (uint64_t row = 0; row < fill->shape.rows; row++)
+        fill_row(to + row_offset(fill->to, fill->shape, row), fill);
+    return CUDA_SUCCESS;
+}
+
+CUresult transfer_run(const struct work *work)
+{
+    if (work->kind == WORK_COPY)
+        return is_empty(work->copy.shape) ? CUDA_SUCCESS : run_copy(work);
+    return is_empty(work->fill.shape) ? CUDA_SUCCESS : run_fill(work);
+}

@@ -1,0 +1,81 @@
+// The lifetime of a record of work, and what running each kind means.
+#include "cpu/driver/work.h"
+
+#include "check/call.h"
+#include "cpu/driver/buffer.h"
+#include "cpu/driver/context.h"
+#include "cpu/driver/event.h"
+#include "cpu/driver/graph.h"
+#include "cpu/driver/launch.h"
+#include "cpu/driver/transfer.h"
+#include "cpu/engine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct work work_keep(const struct work *work)
+{
+    struct work kept = *work;
+    if (work->kind == WORK_LAUNCH) {
+        size_t bytes = work->launch.kernel->parameter_bytes;
+        kept.launch.parameters =
+            bytes ? memcpy(alloc_zeroed(bytes, 1), work->launch.parameters, bytes) : NULL;
+    } else if (work->kind == WORK_GRAPH) {
+        kept.child = graph_clone(work->child);
+        kept.child->is_child = true;
+    } else if (work->kind == WORK_ALLOCATE) {
+        buffer_hold(work->buffer);
+    }
+    return kept;
+}
+
+void work_release(struct work *work)
+{
+    if (work->kind == WORK_LAUNCH)
+        free((void *)work->launch.parameters);
+    else if (work->kind == WORK_GRAPH)
+        graph_destroy(work->child);
+    else if (work->kind == WORK_ALLOCATE)
+        buffer_let_go(work->buffer);
+}
+
+// After a fault, only a callback that takes the status is still called.
+static void call_host(const struct work *work, CUresult fault)
+{
+    engine_flush_output();
+    pthread_mutex_unlock(&cpu_driver.lock);
+    call_set_in_callback(true);
+    if (work->callback.stream_function)
+        work->callback.stream_function(work->callback.stream, fault, work->callback.data);
+    else if (!fault)
+        work->callback.function(work->callback.data);
+    call_set_in_callback(false);
+    pthread_mutex_lock(&cpu_driver.lock);
+}
+
+void work_run(const struct work *work, struct context *context)
+{
+    switch (work->kind) {
+    case WORK_LAUNCH:
+        context->fault = context->fault ?: launch_run(work, context);
+        break;
+    case WORK_COPY:
+    case WORK_FILL:
+        context->fault = context->fault ?: transfer_run(work);
+        break;
+    case WORK_CALLBACK:
+        call_host(work, context->fault);
+        break;
+    case WORK_RECORD_EVENT:
+        event_stamp(work->event);
+        break;
+    case WORK_FREE:
+        buffer_let_go(work->buffer);
+        break;
+    case WORK_NOTHING:
+    case WORK_WAIT_EVENT:
+    case WORK_ALLOCATE:
+    case WORK_GRAPH:
+        break; // their whole effect is on the order, which was settled when they were submitted
+    }
+}

@@ -1,0 +1,68 @@
+// One piece of work for the device. Streams run these records, and graphs hold them.
+#pragma once
+
+#include "check/launch.h"
+
+#include <cuda.h>
+
+struct context;
+
+// A box of bytes in linear memory.
+struct box {
+    uint64_t address; // a device's or the host's
+    uint64_t pitch_bytes, slice_rows;
+};
+
+struct box_shape {
+    uint64_t row_bytes, rows, slices;
+};
+
+enum work_kind {
+    WORK_NOTHING,
+    WORK_LAUNCH,
+    WORK_COPY,
+    WORK_FILL,
+    WORK_CALLBACK,
+    WORK_RECORD_EVENT,
+    WORK_WAIT_EVENT,
+    WORK_ALLOCATE,
+    WORK_FREE,
+    WORK_GRAPH, // only as a node: a graph's launch submits the child's nodes one by one
+};
+
+struct work {
+    enum work_kind kind;
+    const char *call;               // the call that put it in a graph, and
+    const struct host_stack *stack; // where that was
+    union {
+        struct {
+            CUfunction function;
+            struct launch launch;
+        };
+        struct work_copy {
+            struct box to, from;
+            struct box_shape shape;
+            bool is_to_device, is_from_device; // that side cannot be pageable memory
+        } copy;
+        struct work_fill {
+            struct box to;
+            struct box_shape shape;
+            uint32_t value, value_bytes;
+        } fill;
+        struct {
+            CUhostFn function;                // one of
+            CUstreamCallback stream_function; // the two
+            CUstream stream;
+            void *data;
+        } callback;
+        CUevent event;
+        device_address buffer;
+        struct graph *child;
+    };
+};
+
+// A copy that outlives the call that described the work. Release it with work_release.
+struct work work_keep(const struct work *work);
+void work_release(struct work *work);
+// Does the work now. A failure ends the context.
+void work_run(const struct work *work, struct context *context);
