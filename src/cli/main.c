@@ -131,7 +131,7 @@ int main(int count, char **words)
     bool is_open = output_open(&launcher.output, options, failure);
     report->style = (struct text_style){launcher.output.text, launcher.output.colour, options->verbose};
     report->program = options->command[0];
-    struct ending ending;
+    struct ending ending = {0};
     if (!is_open || !run_program(&launcher, &ending))
         ending = (struct ending){ENDING_NOT_STARTED, complain(failure), failure->message, failure->remedy};
     report_finish(report, ending);

@@ -1,9 +1,10 @@
 #include "cli/output.h"
 
+#include "cli/compile.h"
 #include "report/json.h"
 
+#include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -28,15 +29,21 @@ static FILE *standard_stream(const char *path)
     return is_same_file(path, STDERR_FILENO) ? stderr : is_same_file(path, STDOUT_FILENO) ? stdout : NULL;
 }
 
-static bool open_file(const char *option, const char *path, const struct options *options, FILE **file,
-                      struct failure *failure)
+// As in `cuwhy --json ./app input.txt`, where the report's name was forgotten.
+static bool holds_program(const char *path)
 {
-    // As in `cuwhy --json ./app ./app`, or a forgotten file name.
-    int program = open(options->command[0], O_PATH | O_CLOEXEC);
-    bool is_program = is_same_file(path, program) || (is_regular(path) && !access(path, X_OK) && program < 0);
-    if (program >= 0)
-        close(program);
-    if (is_program)
+    char magic[SELFMAG] = {0};
+    FILE *file = is_regular(path) ? fopen(path, "re") : NULL;
+    if (!file)
+        return false;
+    size_t bytes = fread(magic, 1, sizeof magic, file);
+    fclose(file);
+    return bytes && (!memcmp(magic, ELFMAG, SELFMAG) || !memcmp(magic, "#!", 2) || compile_is_source(path));
+}
+
+static bool open_file(const char *option, const char *path, FILE **file, struct failure *failure)
+{
+    if (holds_program(path))
         return failure_set(failure, STATUS_CUWHY_FAILED, "give the report a file name of its own",
                            "`%s %s` would overwrite a program", option, path);
     FILE *opened = standard_stream(path);
@@ -59,13 +66,13 @@ bool output_open(struct output *output, const struct options *options, struct fa
 {
     const char *json = options->json_path, *log = options->log_path;
     *output = (struct output){.text = stderr};
-    if (json && !open_file("--json", json, options, &output->json, failure))
+    if (json && !open_file("--json", json, &output->json, failure))
         return false;
     output->json_is_rewritable = json && is_regular(json) && !standard_stream(json);
     if (log && output->json_is_rewritable && is_same_file(log, fileno(output->json)))
         return failure_set(failure, STATUS_CUWHY_FAILED, "give each a file of its own",
                            "--json and --log-file both name `%s`", log);
-    if (log && !open_file("--log-file", log, options, &output->text, failure))
+    if (log && !open_file("--log-file", log, &output->text, failure))
         return false;
     output->colour = wants_colour(output->text);
     return true;

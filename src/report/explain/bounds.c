@@ -1,7 +1,55 @@
 // An access outside the object that its pointer came from.
 
+#include "report/explain/arguments.h"
 #include "report/explain/families.h"
 #include "report/explain/reach.h"
+
+static int64_t clamp(int64_t value)
+{
+    return value < -FARTHEST ? -FARTHEST : value > FARTHEST ? FARTHEST : value;
+}
+
+static int64_t index_at(const struct draft *draft, const struct reach *reach, device_address address)
+{
+    int64_t offset = clamp((int64_t)(address - draft->finding->object.start));
+    return offset / reach->element_bytes - (offset % reach->element_bytes < 0);
+}
+
+static uint64_t element_bytes(const struct draft *draft)
+{
+    const struct finding *finding = draft->finding;
+    const char *type = arguments_pointee_type(draft);
+    uint64_t declared = arguments_pointee_bytes(draft), accessed = max_u64(finding->access.bytes, 1);
+    if (declared > 1)
+        return declared;
+    // The size of a struct is unknown, and the access is to one member.
+    if (type && !declared && !words_equal(type, "void"))
+        return 1;
+    uint64_t offset = finding->access.address - finding->object.start;
+    return offset % accessed ? 1 : accessed;
+}
+
+static struct reach measure(const struct draft *draft)
+{
+    const struct access_facts *access = &draft->finding->access;
+    struct reach reach = {.element_bytes = (int64_t)element_bytes(draft)};
+    bool has_range = access->lowest || access->highest;
+    reach.unit =
+        reach.element_bytes > 1 || arguments_pointee_bytes(draft) == access->bytes ? "element" : "byte";
+    reach.length = clamp((int64_t)draft->finding->object.bytes) / reach.element_bytes;
+    reach.first = index_at(draft, &reach, access->address);
+    reach.low = has_range ? index_at(draft, &reach, access->lowest) : reach.first;
+    reach.high = index_at(draft, &reach,
+                          (has_range ? access->highest : access->address) + max_u64(access->bytes, 1) - 1);
+    // A wide access can begin inside the object.
+    if (reach.first >= 0 && reach.first < reach.length)
+        reach.first = reach.length;
+    if (reach.low >= 0 && reach.low < reach.length)
+        reach.low = reach.length;
+    const struct argument_facts *pointer = arguments_pointer_facts(draft);
+    reach.base = pointer ? clamp((int64_t)pointer->object_offset_bytes) / reach.element_bytes : 0;
+    return reach;
+}
 
 static const char *describe_label(const struct draft *draft, const struct reach *reach)
 {
@@ -39,7 +87,7 @@ void explain_out_of_bounds(struct draft *draft)
         return;
     }
 
-    struct reach reach = reach_measure(draft);
+    struct reach reach = measure(draft);
     if (object->kind == OBJECT_DYNAMIC_SHARED && !object->bytes)
         out->message = draft_say(draft, "%s %s dynamic shared memory, but was launched with none",
                                  draft->actor, draft_verb(draft));

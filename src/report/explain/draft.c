@@ -85,18 +85,18 @@ const char *draft_object(const struct draft *draft)
         const char *noun;
         bool is_named;
     } kinds[OBJECT_KIND_COUNT] = {
-        [OBJECT_NONE] = {"buffer"},
-        [OBJECT_DEVICE] = {"buffer"},
-        [OBJECT_MANAGED] = {"managed buffer"},
-        [OBJECT_PINNED] = {"pinned host buffer"},
-        [OBJECT_REGISTERED] = {"registered host buffer"},
+        [OBJECT_NONE] = {"buffer", false},
+        [OBJECT_DEVICE] = {"buffer", false},
+        [OBJECT_MANAGED] = {"managed buffer", false},
+        [OBJECT_PINNED] = {"pinned host buffer", false},
+        [OBJECT_REGISTERED] = {"registered host buffer", false},
         [OBJECT_VARIABLE] = {"device variable", true},
         [OBJECT_CONSTANT] = {"constant", true},
-        [OBJECT_HEAP] = {"block on the device heap"},
+        [OBJECT_HEAP] = {"block on the device heap", false},
         [OBJECT_SHARED] = {"shared array", true},
-        [OBJECT_DYNAMIC_SHARED] = {"dynamic shared array"},
-        [OBJECT_LOCAL] = {"local array"},
-        [OBJECT_PARAMETERS] = {"kernel parameter"},
+        [OBJECT_DYNAMIC_SHARED] = {"dynamic shared array", false},
+        [OBJECT_LOCAL] = {"local array", false},
+        [OBJECT_PARAMETERS] = {"kernel parameter", false},
     };
     const struct object_facts *object = &draft->finding->object;
     const char *sized = words_sized(draft->arena, object->bytes), *noun = kinds[object->kind].noun;

@@ -3,6 +3,9 @@
 
 #include "report/explain/draft.h"
 
+// No device is this large. Measures stop there, so that arithmetic on them cannot overflow.
+#define FARTHEST (INT64_C(1) << 56)
+
 // The wrong accesses, in elements from the start of the object.
 struct reach {
     int64_t element_bytes;
@@ -13,5 +16,4 @@ struct reach {
     int64_t base; // where the kernel's pointer points
 };
 
-struct reach reach_measure(const struct draft *draft);
 const char *reach_advise(const struct draft *draft, const struct reach *reach);
