@@ -113,6 +113,7 @@ struct ptx_function {
 struct ptx_unit {
     VECTOR(const char *) files;            // by `.file` number
     const char *debug_info, *debug_abbrev; // the text of those sections, in a -G build
+    struct ptx_inlining *inlining;         // read from them on demand
 };
 
 struct ptx_module {

@@ -274,40 +274,45 @@ enum ptx_class {
     X(MOD_STORE, "store")
 
 // X(special, name). Any other special register parses as SPECIAL_UNKNOWN.
-#define PTX_SPECIALS(X)                                \
-    X(SPECIAL_UNKNOWN, "")                             \
-    X(SPECIAL_TID_X, "%tid.x")                         \
-    X(SPECIAL_TID_Y, "%tid.y")                         \
-    X(SPECIAL_TID_Z, "%tid.z")                         \
-    X(SPECIAL_NTID_X, "%ntid.x")                       \
-    X(SPECIAL_NTID_Y, "%ntid.y")                       \
-    X(SPECIAL_NTID_Z, "%ntid.z")                       \
-    X(SPECIAL_CTAID_X, "%ctaid.x")                     \
-    X(SPECIAL_CTAID_Y, "%ctaid.y")                     \
-    X(SPECIAL_CTAID_Z, "%ctaid.z")                     \
-    X(SPECIAL_NCTAID_X, "%nctaid.x")                   \
-    X(SPECIAL_NCTAID_Y, "%nctaid.y")                   \
-    X(SPECIAL_NCTAID_Z, "%nctaid.z")                   \
-    X(SPECIAL_LANEID, "%laneid")                       \
-    X(SPECIAL_WARPID, "%warpid")                       \
-    X(SPECIAL_NWARPID, "%nwarpid")                     \
-    X(SPECIAL_SMID, "%smid")                           \
-    X(SPECIAL_NSMID, "%nsmid")                         \
-    X(SPECIAL_GRIDID, "%gridid")                       \
-    X(SPECIAL_LANEMASK_EQ, "%lanemask_eq")             \
-    X(SPECIAL_LANEMASK_LE, "%lanemask_le")             \
-    X(SPECIAL_LANEMASK_LT, "%lanemask_lt")             \
-    X(SPECIAL_LANEMASK_GE, "%lanemask_ge")             \
-    X(SPECIAL_LANEMASK_GT, "%lanemask_gt")             \
-    X(SPECIAL_CLOCK, "%clock")                         \
-    X(SPECIAL_CLOCK64, "%clock64")                     \
-    X(SPECIAL_GLOBALTIMER, "%globaltimer")             \
-    X(SPECIAL_GLOBALTIMER_LO, "%globaltimer_lo")       \
-    X(SPECIAL_GLOBALTIMER_HI, "%globaltimer_hi")       \
-    X(SPECIAL_ENVREG1, "%envreg1")                     \
-    X(SPECIAL_ENVREG2, "%envreg2")                     \
-    X(SPECIAL_DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") \
-    X(SPECIAL_TOTAL_SMEM_SIZE, "%total_smem_size")
+#define PTX_SPECIALS(X)                                           \
+    X(SPECIAL_UNKNOWN, "")                                        \
+    X(SPECIAL_TID_X, "%tid.x")                                    \
+    X(SPECIAL_TID_Y, "%tid.y")                                    \
+    X(SPECIAL_TID_Z, "%tid.z")                                    \
+    X(SPECIAL_NTID_X, "%ntid.x")                                  \
+    X(SPECIAL_NTID_Y, "%ntid.y")                                  \
+    X(SPECIAL_NTID_Z, "%ntid.z")                                  \
+    X(SPECIAL_CTAID_X, "%ctaid.x")                                \
+    X(SPECIAL_CTAID_Y, "%ctaid.y")                                \
+    X(SPECIAL_CTAID_Z, "%ctaid.z")                                \
+    X(SPECIAL_NCTAID_X, "%nctaid.x")                              \
+    X(SPECIAL_NCTAID_Y, "%nctaid.y")                              \
+    X(SPECIAL_NCTAID_Z, "%nctaid.z")                              \
+    X(SPECIAL_LANEID, "%laneid")                                  \
+    X(SPECIAL_WARPID, "%warpid")                                  \
+    X(SPECIAL_NWARPID, "%nwarpid")                                \
+    X(SPECIAL_SMID, "%smid")                                      \
+    X(SPECIAL_NSMID, "%nsmid")                                    \
+    X(SPECIAL_GRIDID, "%gridid")                                  \
+    X(SPECIAL_LANEMASK_EQ, "%lanemask_eq")                        \
+    X(SPECIAL_LANEMASK_LE, "%lanemask_le")                        \
+    X(SPECIAL_LANEMASK_LT, "%lanemask_lt")                        \
+    X(SPECIAL_LANEMASK_GE, "%lanemask_ge")                        \
+    X(SPECIAL_LANEMASK_GT, "%lanemask_gt")                        \
+    X(SPECIAL_CLOCK, "%clock")                                    \
+    X(SPECIAL_CLOCK64, "%clock64")                                \
+    X(SPECIAL_GLOBALTIMER, "%globaltimer")                        \
+    X(SPECIAL_GLOBALTIMER_LO, "%globaltimer_lo")                  \
+    X(SPECIAL_GLOBALTIMER_HI, "%globaltimer_hi")                  \
+    X(SPECIAL_ENVREG1, "%envreg1")                                \
+    X(SPECIAL_ENVREG2, "%envreg2")                                \
+    X(SPECIAL_DYNAMIC_SMEM_SIZE, "%dynamic_smem_size")            \
+    X(SPECIAL_TOTAL_SMEM_SIZE, "%total_smem_size")                \
+    X(SPECIAL_RESERVED_SMEM_BEGIN, "%reserved_smem_offset_begin") \
+    X(SPECIAL_RESERVED_SMEM_END, "%reserved_smem_offset_end")     \
+    X(SPECIAL_RESERVED_SMEM_CAP, "%reserved_smem_offset_cap")     \
+    X(SPECIAL_RESERVED_SMEM_0, "%reserved_smem_offset_0")         \
+    X(SPECIAL_RESERVED_SMEM_1, "%reserved_smem_offset_1")
 
 #define ENUMERATE(identifier, ...) identifier,
 enum ptx_opcode { PTX_OPCODES(ENUMERATE) OP_COUNT };

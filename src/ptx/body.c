@@ -1,0 +1,321 @@
+// A function's body: instructions, labels and line information.
+#include "ptx/parser.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_SCOPE_DEPTH = 256, MAX_OPERAND_DEPTH = 3, MAX_SPELLING_BYTES = 256 };
+
+// Labels are scoped, and may be used before they are defined.
+struct scope {
+    struct scope *outer;
+    struct map labels; // to the label's number plus 1
+};
+
+struct label_use {
+    struct ptx_operand *operand; // its `text` is the name until it is resolved
+    const struct scope *scope;
+};
+
+struct body {
+    struct parser *parser;
+    struct scanner *scanner;
+    struct scope *scope;
+    VECTOR(struct scope *) scopes;
+    VECTOR(struct label_use) label_uses;
+    VECTOR(struct ptx_operand) operands; // a stack of the lists being read
+    const struct ptx_location *location;
+    struct map latest_locations; // by file, line and column, as `inlined_at` names them
+};
+
+static const struct ptx_form *intern_form(struct ptx_module *module, const char *spelling, size_t length)
+{
+    struct ptx_form *form = map_get(&module->forms, spelling, length);
+    if (!form) {
+        form = arena_alloc(&module->arena, sizeof *form);
+        *form = length ? ptx_form_of(arena_string(&module->arena, spelling, length))
+                       : (struct ptx_form){.spelling = "", .opcode = OP_LABEL, .vector = 1};
+        map_put(&module->forms, spelling, length, form);
+    }
+    return form;
+}
+
+// Moves the operands above `first` from the stack to their lasting place.
+static const struct ptx_operand *keep_operands(struct body *body, size_t first, uint32_t *count)
+{
+    *count = body->operands.count - first;
+    body->operands.count = first;
+    struct ptx_operand *kept =
+        *count ? arena_copy(&body->parser->module->arena, body->operands.items + first, *count * sizeof *kept)
+               : NULL;
+    for (size_t i = 0; i < *count; i++)
+        if (kept[i].kind == OPERAND_LABEL && kept[i].text)
+            VECTOR_PUSH(&body->label_uses, (struct label_use){&kept[i], body->scope});
+    return kept;
+}
+
+static struct ptx_operand read_name(struct body *body)
+{
+    struct arena *arena = &body->parser->module->arena;
+    struct token name = scan_take(body->scanner);
+    const char *selector = memchr(name.text, '.', name.length);
+    struct token stem = {TOKEN_WORD, name.text, selector ? (size_t)(selector - name.text) : name.length};
+    struct ptx_operand operand = {.kind = OPERAND_SINK};
+    if (parser_look_up(body->parser, stem, &operand)) {
+        if (selector && operand.kind == OPERAND_REGISTER)
+            operand.text = arena_string(arena, selector, name.length - stem.length);
+    } else if (name.length > 1 || name.text[0] != '_') {
+        operand.kind = name.text[0] == '%' ? OPERAND_SPECIAL : OPERAND_LABEL;
+        operand.index = operand.kind == OPERAND_SPECIAL ? ptx_special_named(name.text, name.length) : 0;
+        operand.text = arena_string(arena, name.text, name.length);
+    }
+    return operand;
+}
+
+static struct ptx_operand read_operand(struct body *body, bool is_call, int depth);
+
+static struct ptx_operand read_items(struct body *body, enum ptx_operand_kind kind, const char *close,
+                                     int depth)
+{
+    struct ptx_operand list = {.kind = kind};
+    size_t first = body->operands.count;
+    if (depth > MAX_OPERAND_DEPTH)
+        scan_fail(body->scanner, "an operand nests too deeply");
+    while (scan_until(body->scanner, close)) {
+        if (body->operands.count > first)
+            scan_expect(body->scanner, ",");
+        struct ptx_operand item = read_operand(body, false, depth + 1);
+        if (kind == OPERAND_ADDRESS && body->operands.count == first && item.kind != OPERAND_INTEGER) {
+            list.value = item.value;
+            item.value = 0;
+        }
+        VECTOR_PUSH(&body->operands, item);
+    }
+    list.items = keep_operands(body, first, &list.count);
+    if (!list.count && kind != OPERAND_LIST)
+        scan_fail(body->scanner, "an operand is empty");
+    return list;
+}
+
+static struct ptx_operand read_operand(struct body *body, bool is_call, int depth)
+{
+    struct scanner *scanner = body->scanner;
+    struct ptx_operand operand;
+    bool is_negated = scan_accept(scanner, "!");
+    if (scanner->token.kind == TOKEN_WORD && !scan_sees(scanner, "WARP_SZ")) {
+        operand = read_name(body);
+        operand.is_negated = is_negated;
+        if (scan_sees(scanner, "+") || scan_sees(scanner, "-"))
+            operand.value = scan_integer(scanner);
+        if (operand.kind == OPERAND_VARIABLE && scan_accept(scanner, "[")) {
+            operand.value = (uint64_t)scan_integer(scanner) * ptx_type_bytes(operand.variable->type);
+            scan_expect(scanner, "]");
+        }
+        if (operand.kind == OPERAND_FUNCTION && !is_call)
+            body->parser->module->functions.items[operand.function->index]->is_address_taken = true;
+    } else if (scan_accept(scanner, "[")) {
+        operand = read_items(body, OPERAND_ADDRESS, "]", depth);
+    } else if (scan_accept(scanner, "{")) {
+        operand = read_items(body, OPERAND_VECTOR, "}", depth);
+    } else if (is_call && scan_accept(scanner, "(")) {
+        operand = read_items(body, OPERAND_LIST, ")", depth);
+    } else {
+        uint64_t bits = 0;
+        unsigned float_bytes = scan_float(scanner, &bits);
+        operand = (struct ptx_operand){
+            .kind = !float_bytes       ? OPERAND_INTEGER
+                    : float_bytes == 4 ? OPERAND_F32
+                                       : OPERAND_F64,
+            .value = float_bytes ? (int64_t)bits : scan_integer(scanner),
+        };
+        operand.value = is_negated ? !operand.value : operand.value;
+    }
+    if (depth || !scan_accept(scanner, "|"))
+        return operand;
+    struct ptx_operand pair[] = {operand, read_operand(body, false, depth + 1)};
+    return (struct ptx_operand){.kind = OPERAND_PAIR,
+                                .count = 2,
+                                .items = arena_copy(&body->parser->module->arena, pair, sizeof pair)};
+}
+
+static void append(struct body *body, struct ptx_instruction instruction)
+{
+    instruction.operands = keep_operands(body, 0, &instruction.operand_count);
+    instruction.location = body->location;
+    const struct ptx_operand *first = instruction.operands;
+    enum ptx_opcode opcode = instruction.form->opcode;
+    if (opcode == OP_CALL && (!first || (first->kind == OPERAND_LIST && instruction.operand_count < 2)))
+        scan_fail(body->scanner, "a call lacks its target");
+    if (opcode == OP_BRA && (!first || first->kind != OPERAND_LABEL))
+        scan_fail(body->scanner, "a branch lacks its label");
+    if (opcode == OP_BRX && (instruction.operand_count != 2 || first[1].kind != OPERAND_LIST))
+        scan_fail(body->scanner, "an indexed branch lacks its labels");
+    VECTOR_PUSH(&body->parser->function->instructions, instruction);
+}
+
+static void read_instruction(struct body *body, struct ptx_instruction instruction, struct token name)
+{
+    struct scanner *scanner = body->scanner;
+    char joined[MAX_SPELLING_BYTES];
+    // Hand-written PTX may have spaces between the parts of a name.
+    while (scanner->token.kind == TOKEN_DIRECTIVE && name.length + scanner->token.length <= sizeof joined) {
+        struct token part = scan_take(scanner);
+        name.text = memmove(joined, name.text, name.length);
+        memcpy(joined + name.length, part.text, part.length);
+        name.length += part.length;
+    }
+    instruction.form = intern_form(body->parser->module, name.text, name.length);
+    while (scan_until(scanner, ";")) {
+        if (body->operands.count)
+            scan_expect(scanner, ",");
+        struct ptx_operand operand = read_operand(body, instruction.form->opcode == OP_CALL, 0);
+        VECTOR_PUSH(&body->operands, operand);
+    }
+    append(body, instruction);
+}
+
+static void read_guarded_instruction(struct body *body)
+{
+    struct ptx_operand guard = read_operand(body, false, 1);
+    if (guard.kind != OPERAND_REGISTER)
+        scan_fail(body->scanner, "a guard is not a register");
+    struct ptx_instruction guarded = {
+        .is_guarded = true, .is_guard_negated = guard.is_negated, .guard = guard.index};
+    read_instruction(body, guarded, scan_take_kind(body->scanner, TOKEN_WORD, "an instruction"));
+}
+
+static const char *read_text_to_semicolon(struct body *body)
+{
+    const char *start = body->scanner->token.text, *end = start;
+    while (scan_until(body->scanner, ";")) {
+        struct token token = scan_take(body->scanner);
+        end = token.text + token.length;
+    }
+    return arena_string(&body->parser->module->arena, start, end - start);
+}
+
+static void read_label(struct body *body, struct token name)
+{
+    struct parser *parser = body->parser;
+    struct ptx_function *function = parser->function;
+    if (scan_accept(body->scanner, ".callprototype")) {
+        struct ptx_operand prototype = {.kind = OPERAND_PROTOTYPE, .text = read_text_to_semicolon(body)};
+        parser_bind(parser, name.text, name.length, prototype);
+    } else if (scan_accept(body->scanner, ".branchtargets") || scan_accept(body->scanner, ".calltargets")) {
+        parser_bind(parser, name.text, name.length, read_items(body, OPERAND_LIST, ";", 1));
+    } else {
+        struct ptx_operand label = {.kind = OPERAND_LABEL, .index = function->labels.count};
+        const char *kept = arena_string(&parser->module->arena, name.text, name.length);
+        VECTOR_PUSH(&function->labels, (struct ptx_label){kept, function->instructions.count});
+        map_put(&body->scope->labels, name.text, name.length, (void *)(uintptr_t)(label.index + 1));
+        VECTOR_PUSH(&body->operands, label);
+        append(body, (struct ptx_instruction){.form = intern_form(parser->module, "", 0)});
+    }
+}
+
+static void read_position(struct scanner *scanner, uint32_t position[3])
+{
+    for (int i = 0; i < 3; i++)
+        position[i] = scan_integer(scanner);
+}
+
+static struct ptx_location *add_location(struct body *body, const uint32_t position[3], struct token label)
+{
+    struct ptx_location *location = arena_alloc(&body->parser->module->arena, sizeof *location);
+    *location = (struct ptx_location){.line = position[1], .column = position[2]};
+    VECTOR_PUSH(&body->parser->locations, (struct pending_location){location, position[0], label});
+    map_put(&body->latest_locations, position, 3 * sizeof *position, location);
+    return location;
+}
+
+static void read_location(struct body *body)
+{
+    struct scanner *scanner = body->scanner;
+    uint32_t position[3], caller[3];
+    struct token label = {0};
+    const struct ptx_location *inlined_at = NULL;
+    read_position(scanner, position);
+    if (scan_accept(scanner, ",")) {
+        scan_expect(scanner, "function_name");
+        label = scan_take(scanner);
+        if (scan_accept(scanner, "+") && scan_integer(scanner))
+            label = (struct token){0};
+        scan_expect(scanner, ",");
+        scan_expect(scanner, "inlined_at");
+        read_position(scanner, caller);
+        inlined_at = map_get(&body->latest_locations, caller, sizeof caller);
+        if (!inlined_at)
+            inlined_at = add_location(body, caller, (struct token){0});
+    }
+    struct ptx_location *location = add_location(body, position, label);
+    location->inlined_at = inlined_at;
+    body->location = location;
+}
+
+static void read_scope(struct body *body, int depth)
+{
+    struct parser *parser = body->parser;
+    struct scanner *scanner = body->scanner;
+    size_t outer_bindings = parser->bindings.count;
+    struct scope *scope = arena_alloc(&parser->scratch, sizeof *scope);
+    scope->outer = body->scope;
+    body->scope = scope;
+    VECTOR_PUSH(&body->scopes, scope);
+    if (depth > MAX_SCOPE_DEPTH)
+        scan_fail(scanner, "scopes nest more than %d deep", MAX_SCOPE_DEPTH);
+
+    while (scan_until(scanner, "}")) {
+        if (scanner->token.kind == TOKEN_WORD) {
+            struct token name = scan_take(scanner);
+            if (scan_accept(scanner, ":"))
+                read_label(body, name);
+            else
+                read_instruction(body, (struct ptx_instruction){0}, name);
+        } else if (scan_accept(scanner, ".loc")) {
+            read_location(body);
+        } else if (scan_accept(scanner, "@")) {
+            read_guarded_instruction(body);
+        } else if (scan_accept(scanner, "{")) {
+            read_scope(body, depth + 1);
+        } else if (scan_accept(scanner, ".pragma")) {
+            struct ptx_operand text = {.kind = OPERAND_PROTOTYPE, .text = read_text_to_semicolon(body)};
+            VECTOR_PUSH(&body->operands, text);
+            append(body, (struct ptx_instruction){
+                             .form = intern_form(parser->module, ".pragma", strlen(".pragma"))});
+        } else if (declare_is_next(parser)) {
+            declare_statement(parser, LINKAGE_LOCAL);
+        } else if (!scan_accept(scanner, ";")) {
+            scan_fail(scanner, "unexpected `%.*s`", (int)scanner->token.length, scanner->token.text);
+        }
+    }
+    parser_unbind(parser, outer_bindings);
+    body->scope = scope->outer;
+}
+
+static void resolve_label(struct body *body, struct label_use use)
+{
+    const char *name = use.operand->text;
+    uintptr_t number = 0;
+    for (const struct scope *scope = use.scope; scope && !number; scope = scope->outer)
+        number = (uintptr_t)map_get(&scope->labels, name, strlen(name));
+    if (!number)
+        scan_fail(body->scanner, "the function that ends here uses the unknown name `%s`", name);
+    use.operand->index = number - 1;
+    use.operand->text = NULL;
+}
+
+void body_parse(struct parser *parser)
+{
+    struct body body = {.parser = parser, .scanner = &parser->scanner};
+    scan_expect(body.scanner, "{");
+    read_scope(&body, 0);
+    for (size_t i = 0; i < body.label_uses.count; i++)
+        resolve_label(&body, body.label_uses.items[i]);
+    for (size_t i = 0; i < body.scopes.count; i++)
+        map_release(&body.scopes.items[i]->labels, NULL);
+    map_release(&body.latest_locations, NULL);
+    free(body.scopes.items);
+    free(body.label_uses.items);
+    free(body.operands.items);
+}

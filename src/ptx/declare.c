@@ -1,0 +1,278 @@
+// Declarations of registers and variables, with their initializers.
+#include "ptx/parser.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_REGISTERS = 1 << 22 };
+static const uint64_t max_variable_bytes = 1ULL << 40;
+
+struct declaration {
+    struct ptx_variable variable;
+    bool is_register;
+    unsigned vector;
+};
+
+struct initializer {
+    VECTOR(uint8_t) bytes;
+    VECTOR(struct ptx_relocation) relocations;
+};
+
+bool declare_is_next(const struct parser *parser)
+{
+    const struct token *token = &parser->scanner.token;
+    return token->kind == TOKEN_DIRECTIVE &&
+           (scan_sees(&parser->scanner, ".reg") || ptx_space_named(token->text + 1, token->length - 1));
+}
+
+static struct declaration read_qualifiers(struct scanner *scanner, enum ptx_linkage linkage)
+{
+    struct declaration declaration = {.variable.linkage = linkage, .vector = 1};
+    struct ptx_variable *variable = &declaration.variable;
+    bool describes_pointee = false;
+    while (scanner->token.kind == TOKEN_DIRECTIVE) {
+        if (scan_accept(scanner, ".reg")) {
+            declaration.is_register = true;
+        } else if (scan_accept(scanner, ".ptr")) {
+            describes_pointee = true;
+        } else if (scan_accept(scanner, ".align")) {
+            uint32_t bytes = scan_integer(scanner);
+            variable->align_bytes = describes_pointee ? variable->align_bytes : bytes;
+        } else if (scan_accept(scanner, ".attribute")) {
+            while (scan_until(scanner, ")")) {
+                variable->is_managed |= scan_sees(scanner, ".managed");
+                scan_take(scanner);
+            }
+        } else if (scan_sees(scanner, ".v2") || scan_sees(scanner, ".v4")) {
+            declaration.vector = scan_take(scanner).text[2] - '0';
+        } else {
+            struct token word = scan_take(scanner);
+            enum ptx_type type = ptx_type_named(word.text + 1, word.length - 1);
+            enum ptx_space space = ptx_space_named(word.text + 1, word.length - 1);
+            if (!type && !space)
+                scan_fail(scanner, "unknown qualifier `%.*s`", (int)word.length, word.text);
+            variable->type = type ? type : variable->type;
+            variable->space = space && !describes_pointee ? space : variable->space;
+        }
+    }
+    if (!variable->type)
+        scan_fail(scanner, "a declaration lacks its type");
+    if (declaration.is_register && declaration.vector > 1)
+        scan_fail(scanner, "vector registers are not supported");
+    variable->bytes = ptx_type_bytes(variable->type) * declaration.vector;
+    variable->is_array = declaration.vector > 1;
+    variable->align_bytes = max_u64(max_u64(variable->align_bytes, variable->bytes), 1);
+    return declaration;
+}
+
+static uint32_t declare_registers(struct parser *parser, struct token name, enum ptx_type type)
+{
+    struct scanner *scanner = &parser->scanner;
+    struct ptx_function *function = parser->function;
+    if (!function) {
+        scan_fail(scanner, "a register is declared outside any function");
+        return 0;
+    }
+    struct ptx_operand first = {.kind = OPERAND_REGISTER, .index = function->registers.count};
+    uint64_t count = 1;
+    if (scan_accept(scanner, "<")) {
+        count = scan_integer(scanner);
+        scan_expect(scanner, ">");
+        const char *key = arena_format(&parser->scratch, "%.*s<", (int)name.length, name.text);
+        parser_bind(parser, key, name.length + 1, first)->register_count = count;
+    } else {
+        parser_bind(parser, name.text, name.length, first);
+    }
+    if (count > MAX_REGISTERS - function->registers.count)
+        scan_fail(scanner, "a function has more than %d registers", MAX_REGISTERS);
+    for (size_t i = 0; i < count && !scanner->failed; i++)
+        VECTOR_PUSH(&function->registers, type);
+    return first.index;
+}
+
+// `name`, `name+4` or `generic(name)+4`.
+static struct ptx_relocation read_address(struct parser *parser)
+{
+    struct scanner *scanner = &parser->scanner;
+    struct ptx_relocation relocation = {.is_generic = scan_accept(scanner, "generic")};
+    if (relocation.is_generic)
+        scan_expect(scanner, "(");
+    struct token name = scan_take_kind(scanner, TOKEN_WORD, "a name");
+    struct ptx_operand named = {0};
+    if (!scanner->failed)
+        parser_look_up(parser, name, &named);
+    if (named.kind == OPERAND_VARIABLE) {
+        relocation.variable = named.variable;
+    } else if (named.kind == OPERAND_FUNCTION) {
+        relocation.function = named.function;
+        parser->module->functions.items[named.function->index]->is_address_taken = true;
+    } else {
+        scan_fail(scanner, "an initializer uses the unknown name `%.*s`", (int)name.length, name.text);
+    }
+    if (relocation.is_generic)
+        scan_expect(scanner, ")");
+    if (scan_sees(scanner, "+") || scan_sees(scanner, "-"))
+        relocation.addend = scan_integer(scanner);
+    return relocation;
+}
+
+static uint64_t resize_float(uint64_t bits, unsigned from_bytes, enum ptx_type type)
+{
+    union {
+        uint64_t bits;
+        float single;
+        double wide;
+    } in = {bits}, out = {0};
+    if (from_bytes == 8 && type == TYPE_F32)
+        out.single = in.wide;
+    else if (from_bytes == 4 && type == TYPE_F64)
+        out.wide = in.single;
+    else
+        out = in;
+    return out.bits;
+}
+
+static void read_element(struct parser *parser, enum ptx_type type, struct initializer *initializer)
+{
+    struct scanner *scanner = &parser->scanner;
+    struct ptx_relocation relocation = {0};
+    uint64_t bits = 0;
+    unsigned float_bytes = scan_float(scanner, &bits);
+    if (float_bytes) {
+        bits = resize_float(bits, float_bytes, type);
+    } else if (scanner->token.kind == TOKEN_WORD) {
+        relocation = read_address(parser);
+    } else {
+        bits = scan_integer(scanner);
+        if (bits && scan_accept(scanner, "(")) {
+            unsigned shift_bits = __builtin_ctzll(bits);
+            bool is_address = scanner->token.kind == TOKEN_WORD;
+            if (is_address)
+                relocation = read_address(parser);
+            bits = is_address ? 0 : (scan_integer(scanner) & bits) >> shift_bits;
+            relocation.shift_bits = shift_bits;
+            scan_expect(scanner, ")");
+        }
+    }
+    relocation.offset_bytes = initializer->bytes.count;
+    relocation.bytes = min_u64(ptx_type_bytes(type), sizeof bits);
+    if (relocation.variable || relocation.function)
+        VECTOR_PUSH(&initializer->relocations, relocation);
+    for (unsigned i = 0; i < ptx_type_bytes(type); i++, bits >>= 8)
+        VECTOR_PUSH(&initializer->bytes, bits & 0xff);
+}
+
+static void read_initializer(struct parser *parser, struct ptx_variable *variable)
+{
+    struct scanner *scanner = &parser->scanner;
+    struct initializer initializer = {0};
+    size_t depth = 0;
+    do {
+        while (scan_accept(scanner, "{"))
+            depth++;
+        if (!scan_sees(scanner, "}"))
+            read_element(parser, variable->type, &initializer);
+        while (depth && scan_accept(scanner, "}"))
+            depth--;
+    } while (depth && scan_accept(scanner, ","));
+    if (depth)
+        scan_expect(scanner, "}");
+    if (variable->bytes && initializer.bytes.count > variable->bytes)
+        scan_fail(scanner, "an initializer is larger than its variable");
+
+    struct arena *arena = &parser->module->arena;
+    variable->initial_bytes = initializer.bytes.count;
+    variable->initial = arena_copy(arena, initializer.bytes.items, initializer.bytes.count);
+    variable->bytes = max_u64(variable->bytes, variable->initial_bytes);
+    variable->relocation_count = initializer.relocations.count;
+    variable->relocations = arena_copy(arena, initializer.relocations.items,
+                                       variable->relocation_count * sizeof(struct ptx_relocation));
+    free(initializer.bytes.items);
+    free(initializer.relocations.items);
+}
+
+static void read_dimensions(struct scanner *scanner, struct ptx_variable *variable)
+{
+    while (scan_accept(scanner, "[")) {
+        uint64_t count = scan_sees(scanner, "]") ? 0 : scan_integer(scanner);
+        if (__builtin_mul_overflow(variable->bytes, count, &variable->bytes) ||
+            variable->bytes > max_variable_bytes)
+            scan_fail(scanner, "a variable is larger than 1 TB");
+        variable->is_array = true;
+        scan_expect(scanner, "]");
+    }
+}
+
+static struct ptx_variable *add_variable(struct parser *parser, struct token name,
+                                         struct ptx_variable declared)
+{
+    struct ptx_module *module = parser->module;
+    struct ptx_variable *holder = map_get(&module->variables_by_name, name.text, name.length);
+    // A linked name must stay as it is, so a private holder gives it up.
+    bool evicts = holder && declared.linkage != LINKAGE_LOCAL;
+    declared.name = parser_unique_name(parser, name);
+    if (evicts) {
+        const char *wanted = holder->name;
+        holder->name = declared.name;
+        declared.name = wanted;
+        map_put(&module->variables_by_name, holder->name, strlen(holder->name), holder);
+    }
+    declared.index = module->variables.count;
+    declared.owner = parser->function;
+    struct ptx_variable *variable = arena_copy(&module->arena, &declared, sizeof declared);
+    VECTOR_PUSH(&module->variables, variable);
+    map_put(&module->variables_by_name, variable->name, strlen(variable->name), variable);
+    return variable;
+}
+
+static void declare_variable(struct parser *parser, struct token name, struct ptx_variable declared)
+{
+    read_dimensions(&parser->scanner, &declared);
+    struct ptx_variable *variable = map_get(&parser->module->variables_by_name, name.text, name.length);
+    bool is_known = variable && variable->linkage != LINKAGE_LOCAL && declared.linkage != LINKAGE_LOCAL;
+    if (!is_known) {
+        variable = add_variable(parser, name, declared);
+        if (parser->function)
+            VECTOR_PUSH(&parser->function->variables, variable);
+    }
+    parser_bind(parser, name.text, name.length,
+                (struct ptx_operand){.kind = OPERAND_VARIABLE, .variable = variable});
+    if (scan_accept(&parser->scanner, "="))
+        read_initializer(parser, &declared);
+    if (!is_known || (declared.linkage != LINKAGE_EXTERN && variable->linkage != LINKAGE_VISIBLE)) {
+        declared.name = variable->name;
+        declared.index = variable->index;
+        declared.owner = variable->owner;
+        *variable = declared;
+    }
+}
+
+void declare_statement(struct parser *parser, enum ptx_linkage linkage)
+{
+    struct scanner *scanner = &parser->scanner;
+    struct declaration declaration = read_qualifiers(scanner, linkage);
+    do {
+        struct token name = scan_take_kind(scanner, TOKEN_WORD, "a name");
+        if (declaration.is_register)
+            declare_registers(parser, name, declaration.variable.type);
+        else
+            declare_variable(parser, name, declaration.variable);
+    } while (scan_accept(scanner, ","));
+    scan_expect(scanner, ";");
+}
+
+struct ptx_variable *declare_formal(struct parser *parser)
+{
+    struct declaration declaration = read_qualifiers(&parser->scanner, LINKAGE_LOCAL);
+    struct token name = scan_take_kind(&parser->scanner, TOKEN_WORD, "a parameter");
+    read_dimensions(&parser->scanner, &declaration.variable);
+    struct ptx_variable *variable = add_variable(parser, name, declaration.variable);
+    variable->space = SPACE_PARAM;
+    variable->is_formal = true;
+    if (declaration.is_register)
+        variable->formal_register = 1 + declare_registers(parser, name, variable->type);
+    else
+        parser_bind(parser, name.text, name.length,
+                    (struct ptx_operand){.kind = OPERAND_VARIABLE, .variable = variable});
+    return variable;
+}

@@ -1,0 +1,48 @@
+// What the parts of the parser share: parse.c reads a module, declare.c a variable, body.c a function body.
+#pragma once
+
+#include "ptx/ir.h"
+#include "ptx/scan.h"
+
+// What a name means in the scopes that are open.
+struct binding {
+    const char *name;
+    size_t length;
+    struct ptx_operand operand;
+    uint32_t register_count; // for `%r<N>`, which is bound as "%r<"
+    struct binding *shadowed;
+};
+
+// A reference that can be resolved only at the end of the text.
+struct pending_location {
+    struct ptx_location *location;
+    uint32_t file;
+    struct token function_label;
+};
+
+struct parser {
+    struct scanner scanner;
+    struct ptx_module *module;
+    struct ptx_unit *unit;
+    struct ptx_function *function; // whose parameters or body are being read
+    struct arena scratch;
+    struct map names;
+    VECTOR(struct binding *) bindings; // innermost last
+    VECTOR(struct pending_location) locations;
+};
+
+struct binding *parser_bind(struct parser *parser, const char *name, size_t length,
+                            struct ptx_operand operand);
+// Forgets all but the first `count` bindings.
+void parser_unbind(struct parser *parser, size_t count);
+bool parser_look_up(const struct parser *parser, struct token name, struct ptx_operand *operand);
+// `name`, or a variant of it that no function or variable has yet.
+const char *parser_unique_name(struct parser *parser, struct token name);
+
+// Whether a state space or `.reg` is next.
+bool declare_is_next(const struct parser *parser);
+// A declaration of one or more variables or registers, through its semicolon.
+void declare_statement(struct parser *parser, enum ptx_linkage linkage);
+struct ptx_variable *declare_formal(struct parser *parser);
+
+void body_parse(struct parser *parser);
