@@ -33,17 +33,17 @@ void explain_launch_empty(struct draft *draft)
                "is no work");
 }
 
-static const char *axis_reason(const struct draft *draft)
+static const char *axis_reason(const struct draft *draft, const char *whole)
 {
     const struct finding *finding = draft->finding;
-    return draft_say(draft, "%s is %" PRId64 ", and the limit is %" PRId64,
-                     finding->subject ? finding->subject : "a dimension", finding->actual, finding->limit);
+    return draft_say(draft, "its %s is %" PRId64 " long in %s, and the limit is %" PRId64, whole,
+                     finding->actual, finding->subject ? finding->subject : "one dimension", finding->limit);
 }
 
 void explain_grid_too_large(struct draft *draft)
 {
     const struct finding *finding = draft->finding;
-    const char *reason = axis_reason(draft);
+    const char *reason = axis_reason(draft, "grid");
     if (finding->actual > INT32_MAX)
         refuse(draft, reason,
                "the number of blocks is probably negative, or overflowed: check how it is computed");
@@ -61,7 +61,7 @@ void explain_block_too_large(struct draft *draft)
     const char *reason = draft_say(draft, "its blocks have %" PRIu64 " threads, and the limit is %" PRId64,
                                    threads, finding->limit);
     if (finding->subject)
-        refuse(draft, axis_reason(draft), "put the long dimension of the block in x or y");
+        refuse(draft, axis_reason(draft, "block"), "put the long dimension of the block in x or y");
     else if (blocks <= MOST_BLOCK_THREADS && blocks % WARP_THREADS == 0)
         refuse(draft, reason,
                draft_say(draft,
