@@ -1,0 +1,108 @@
+#include "cpu/access.h"
+
+#include "cpu/faults.h"
+#include "cpu/heap.h"
+#include "cpu/memory.h"
+
+#include <string.h>
+
+const struct frame_object *access_local_object(const struct warp *warp, device_address address,
+                                               const struct frame **frame)
+{
+    uint64_t cell = (address - LOCAL_WINDOW) >> CELL_BITS, depth = cell / LOCAL_CELLS_PER_FRAME;
+    for (*frame = warp->frame; (*frame)->depth > depth;)
+        *frame = (*frame)->caller;
+    cell %= LOCAL_CELLS_PER_FRAME;
+    return (*frame)->depth == depth && cell < (*frame)->code->addressable_count
+               ? &(*frame)->code->objects.items[cell]
+               : NULL;
+}
+
+bool access_root_value(const struct warp *warp, const struct ptx_origin *origin, device_address *value)
+{
+    const struct grid *grid = warp->block->grid;
+    const struct ptx_variable *variable = origin->variable;
+    if (origin->root == ROOT_ARGUMENT) {
+        memcpy(value, grid->launch->parameters + variable->offset_bytes + origin->offset_bytes,
+               sizeof *value);
+        return true;
+    }
+    if (origin->root != ROOT_VARIABLE)
+        return false;
+    const struct code *code = warp->frame->code;
+    const struct frame_object *object = code_object(code, variable);
+    if (object)
+        *value = LOCAL_WINDOW + cell_start((uint64_t)warp->frame->depth * LOCAL_CELLS_PER_FRAME +
+                                           (object - code->objects.items));
+    else if (variable->space == SPACE_PARAM)
+        *value = PARAMETER_WINDOW + cell_start(0);
+    else
+        *value =
+            grid->program->addresses[variable->index] + (variable->space == SPACE_SHARED ? SHARED_WINDOW : 0);
+    return true;
+}
+
+// An index large enough to cross the gap between two objects is still wrong.
+static bool came_from_another(const struct warp *warp, const struct ptx_origin *origin,
+                              const struct region *region)
+{
+    device_address root;
+    struct region own;
+    return warp->block->grid->options->reports && !origin->is_loose &&
+           access_root_value(warp, origin, &root) &&
+           (memory_find(root, &own) || memory_find(root - 1, &own)) && own.start != region->start;
+}
+
+bool access_search(struct warp *warp, const struct address_operand *operand, device_address address,
+                   struct window *window)
+{
+    const struct grid *grid = warp->block->grid;
+    if (is_local_address(address)) {
+        const struct frame *frame;
+        const struct frame_object *object = access_local_object(warp, address, &frame);
+        if (object)
+            *window = (struct window){cell_start(address >> CELL_BITS), object->variable->bytes,
+                                      frame_object_lane(frame, object, 0), object->stride_bytes};
+        return object;
+    }
+    if (is_parameter_address(address)) {
+        *window = (struct window){PARAMETER_WINDOW + cell_start(0), grid->code->function->parameter_bytes,
+                                  (uint8_t *)grid->launch->parameters, 0};
+        return true;
+    }
+    if (is_heap_address(address)) {
+        const struct heap_block *block = heap_find(address);
+        if (!block || block->is_freed)
+            return false;
+        *window = (struct window){block->start, block->bytes, block->host, 0};
+        return true;
+    }
+    struct region region;
+    if (!memory_find(address, &region) || came_from_another(warp, &operand->origin, &region))
+        return false;
+    *window = (struct window){region.start, region.bytes, region.host, 0};
+    *access_cache(warp, operand) = (struct cached_window){operand, grid->number, *window};
+    return true;
+}
+
+static uint8_t *reach(struct warp *warp, const struct access *access, unsigned lane, device_address address)
+{
+    struct window window;
+    if (!(address & (access->align_bytes - 1)) && access_window(warp, access->operand, address, &window) &&
+        range_holds(window.start, window.bytes, address, access->bytes))
+        return window.host + (address - window.start) + (size_t)lane * window.lane_stride_bytes;
+    faults_access(warp, access, lane, address);
+    return NULL;
+}
+
+uint8_t *access_lane(struct warp *warp, const struct access *access, unsigned lane)
+{
+    return reach(warp, access, lane, access_address(warp, access->operand, lane));
+}
+
+uint8_t *access_pointer(struct warp *warp, const struct op *op, unsigned lane, enum access_kind kind,
+                        device_address address, uint32_t bytes)
+{
+    static const struct address_operand anywhere;
+    return reach(warp, &(struct access){op, &anywhere, kind, bytes, 1}, lane, address);
+}

@@ -1,0 +1,75 @@
+// From a device address to host memory. Every access by device code comes through here, so no kernel can
+// reach anything but its own objects.
+#pragma once
+
+#include "cpu/layout.h"
+#include "cpu/state.h"
+
+struct access {
+    const struct op *op;
+    const struct address_operand *operand;
+    enum access_kind kind;
+    uint32_t bytes, align_bytes;
+};
+
+// An ordinary access through the op's first address.
+static inline struct access access_of(const struct op *op, enum access_kind kind)
+{
+    uint32_t bytes = op->form->vector * ptx_type_bytes(op->form->types[0]);
+    return (struct access){op, op->addresses, kind, bytes, bytes};
+}
+
+static inline bool access_is_strong(const struct ptx_form *form)
+{
+    return ptx_has(form, MOD_VOLATILE) || ptx_has(form, MOD_RELAXED) || ptx_has(form, MOD_ACQUIRE) ||
+           ptx_has(form, MOD_RELEASE);
+}
+
+// The lane's address, made generic.
+static inline device_address access_address(const struct warp *warp, const struct address_operand *operand,
+                                            unsigned lane)
+{
+    uint64_t address = lane_get(warp, operand->base, lane) + operand->offset;
+    return operand->space == SPACE_SHARED ? SHARED_WINDOW + (uint32_t)address : address;
+}
+
+bool access_search(struct warp *warp, const struct address_operand *operand, device_address address,
+                   struct window *window);
+
+static inline struct cached_window *access_cache(const struct warp *warp,
+                                                 const struct address_operand *operand)
+{
+    return &warp->worker->windows[(uintptr_t)operand / sizeof *operand % WINDOW_CACHE_SIZE];
+}
+
+// The object that the operand may reach at or near that address. The caller checks the bounds.
+static inline bool access_window(struct warp *warp, const struct address_operand *operand,
+                                 device_address address, struct window *window)
+{
+    const struct grid *grid = warp->block->grid;
+    if (is_shared_address(address)) {
+        uint32_t cell = (uint32_t)address >> CELL_BITS;
+        const struct shared_object *object = &grid->shared_cells[cell < grid->shared_cell_count ? cell : 0];
+        *window = (struct window){SHARED_WINDOW + cell_start(cell), object->bytes,
+                                  warp->block->shared + object->offset_bytes, 0};
+        return true;
+    }
+    const struct cached_window *cached = access_cache(warp, operand);
+    if (cached->operand != operand || cached->grid_number != grid->number ||
+        address - cached->window.start >= cached->window.bytes)
+        return access_search(warp, operand, address, window);
+    *window = cached->window;
+    return true;
+}
+
+// Where the lane's access goes, or NULL after observing what is wrong with it.
+uint8_t *access_lane(struct warp *warp, const struct access *access, unsigned lane);
+// The same for an address that no operand holds, such as one that printf follows.
+uint8_t *access_pointer(struct warp *warp, const struct op *op, unsigned lane, enum access_kind kind,
+                        device_address address, uint32_t bytes);
+
+// The local object in whose cell the address lies, among the running frame's and its callers'; or NULL.
+const struct frame_object *access_local_object(const struct warp *warp, device_address address,
+                                               const struct frame **frame);
+// The value that the origin's root has in this launch, if it is an argument or a variable.
+bool access_root_value(const struct warp *warp, const struct ptx_origin *origin, device_address *value);

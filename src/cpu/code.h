@@ -1,0 +1,102 @@
+// A function as the engine runs it: decoded once, then shared by every worker.
+#pragma once
+
+#include "ptx/provenance.h"
+#include "ptx/source.h"
+
+enum { LANES = 32 };
+typedef uint32_t lane_mask;
+#define ALL_LANES UINT32_MAX
+
+#define EACH_LANE(lane) for (unsigned lane = 0; lane < LANES; lane++)
+#define EACH_ACTIVE_LANE(lane, mask)                                                                  \
+    for (lane_mask lanes_left = (mask), lane; lanes_left && (lane = __builtin_ctz(lanes_left), true); \
+         lanes_left &= lanes_left - 1)
+
+// Where an operand's 32 lanes are: a byte offset, a bank and a width in one word. Lanes are 4 or 8 bytes.
+// The bits above a narrower type are arbitrary, and a predicate is 0 or all ones.
+typedef uint32_t slot;
+enum bank {
+    BANK_FRAME,   // registers that outlive a basic block
+    BANK_SCRATCH, // those that do not: all of a worker's warps use the same few, which stay in cache
+    BANK_CONSTANT,
+    BANK_COUNT,
+};
+enum { SLOT_BANK_MASK = 3, SLOT_WIDE = 4, SLOT_BYTES = 4 * LANES, SCRATCH_BYTES = 64 << 10 };
+
+static inline uint32_t slot_offset(slot operand)
+{
+    return operand & -(uint32_t)SLOT_BYTES;
+}
+
+struct warp;
+struct op;
+
+// Computes all 32 lanes, active or not; the dispatcher keeps what it should.
+typedef void compute_function(void *d, const void *a, const void *b, const void *c, uint64_t detail);
+// Does anything else, for the lanes in `mask` only.
+typedef void step_function(struct warp *warp, const struct op *op, lane_mask mask);
+
+struct op {
+    compute_function *compute; // one of the two
+    step_function *step;
+    slot d, a, b, c; // out[0], and in[0] to in[2]
+    slot guard;
+    bool is_guarded;
+    bool overwrites; // no inactive lane needs what its results held
+    uint8_t out_count, in_count;
+    lane_mask guard_flip;
+    uint64_t detail;      // the handler's own: a comparison, a special register, an offset
+    const slot *out, *in; // flattened in the order written; an address gives its base
+    const struct ptx_form *form;
+    const struct address_operand *addresses;
+    struct ptx_place place;
+};
+
+struct address_operand {
+    slot base;
+    int64_t offset;
+    enum ptx_space space;
+    struct ptx_origin origin;
+};
+
+// Straight-line code in which a warp cannot be suspended.
+struct basic_block {
+    const struct op *ops, *end;
+    // The lanes that pass its guard go to `target`, or, if it has a step, are handed to that. NULL: none do.
+    const struct op *exit;
+    const struct basic_block *target, *next;
+    uint32_t rank;      // lanes at a lower rank run first, so that they catch up with the others
+    uint32_t loop_cost; // what running it takes from the time slice
+};
+
+// A local variable or a parameter: lane 0's copy, then lane 1's, in the frame.
+struct frame_object {
+    const struct ptx_variable *variable;
+    uint32_t offset_bytes, stride_bytes;
+};
+
+struct code {
+    const struct ptx_function *function;
+    struct arena arena;
+    const struct basic_block *entry;
+    struct basic_block prologue;       // a kernel's ops that give the same results in every block of a launch
+    const struct basic_block **labels; // by label
+    const slot *registers;             // by register
+    uint8_t *constants;
+    uint32_t frame_bytes, local_bytes;
+    VECTOR(struct frame_object) objects; // the first `addressable_count` have a local cell each
+    uint32_t addressable_count;
+    struct map objects_by_variable; // to the index plus 1
+};
+
+struct program;
+
+struct code *code_decode(const struct program *program, const struct ptx_function *function);
+void code_destroy(struct code *code);
+const struct frame_object *code_object(const struct code *code, const struct ptx_variable *variable);
+
+static inline const struct ptx_instruction *op_instruction(const struct op *op)
+{
+    return &op->place.function->instructions.items[op->place.instruction];
+}

@@ -1,0 +1,171 @@
+// Warp collectives. Lanes leave their operands with the warp and wait for the rest of their mask, which may
+// come by another path to another instruction of the same kind.
+#include "cpu/block.h"
+#include "cpu/handlers.h"
+#include "cpu/scalar.h"
+
+static void offer(struct warp *warp, const struct op *op, lane_mask mask)
+{
+    const uint32_t *members = slot_lanes(warp, op->in[op->in_count - 1]);
+    EACH_ACTIVE_LANE (lane, mask) {
+        warp->offered.members[lane] =
+            op->in[op->in_count - 1] & SLOT_WIDE ? members[2 * lane] : members[lane];
+        warp->offered.value[lane] = lane_get(warp, op->a, lane);
+    }
+    if (op->form->opcode == OP_SHFL)
+        EACH_ACTIVE_LANE (lane, mask) {
+            warp->offered.selector[lane] = lane_get(warp, op->b, lane);
+            warp->offered.clamp[lane] = lane_get(warp, op->c, lane);
+        }
+}
+
+static void shuffle(struct warp *warp, const struct op *op, lane_mask lanes, lane_mask present)
+{
+    const struct ptx_form *form = op->form;
+    bool is_up = ptx_has(form, MOD_UP), is_down = ptx_has(form, MOD_DOWN),
+         is_butterfly = ptx_has(form, MOD_BFLY);
+    EACH_ACTIVE_LANE (lane, lanes) {
+        int self = lane, selector = warp->offered.selector[lane] % LANES,
+            segment = (warp->offered.clamp[lane] >> 8) % LANES;
+        int bound = (self & segment) | (warp->offered.clamp[lane] % LANES & ~segment);
+        int source = is_up          ? self - selector
+                     : is_down      ? self + selector
+                     : is_butterfly ? self ^ selector
+                                    : (self & segment) | (selector & ~segment);
+        bool is_in_range = is_up ? source >= bound : source <= bound;
+        source = is_in_range ? source : self;
+        lane_set(warp, op->d, lane, present >> source & 1 ? warp->offered.value[source] : 0);
+        if (op->out_count > 1)
+            lane_set(warp, op->out[1], lane, predicate_bits(is_in_range));
+    }
+}
+
+static lane_mask lanes_offering(const struct warp *warp, lane_mask among, uint64_t value, enum ptx_type type)
+{
+    lane_mask found = 0;
+    EACH_ACTIVE_LANE (lane, among)
+        found |= (lane_mask)!extend(warp->offered.value[lane] ^ value, type) << lane;
+    return found;
+}
+
+static uint32_t reduce(const struct warp *warp, const struct ptx_form *form, lane_mask members)
+{
+    enum ptx_type type = form->types[0];
+    int64_t total = extend(warp->offered.value[first_lane(members)], type);
+    EACH_ACTIVE_LANE (lane, members & (members - 1)) {
+        int64_t value = extend(warp->offered.value[lane], type);
+        total = ptx_has(form, MOD_ADD)                      ? total + value
+                : ptx_has(form, MOD_AND)                    ? total & value
+                : ptx_has(form, MOD_OR)                     ? total | value
+                : ptx_has(form, MOD_XOR)                    ? total ^ value
+                : (value < total) == ptx_has(form, MOD_MIN) ? value
+                                                            : total;
+    }
+    return total;
+}
+
+// The results that all of `members` share.
+static void agree(const struct warp *warp, const struct ptx_form *form, lane_mask members,
+                  uint64_t results[2])
+{
+    if (form->opcode == OP_VOTE) {
+        lane_mask ayes = members & ~lanes_offering(warp, members, 0, TYPE_B32);
+        results[0] = ptx_has(form, MOD_BALLOT)
+                         ? ayes
+                         : predicate_bits(ptx_has(form, MOD_ANY)
+                                              ? ayes
+                                              : ayes == members || (ptx_has(form, MOD_UNI) && !ayes));
+    } else if (form->opcode == OP_REDUX) {
+        results[0] = reduce(warp, form, members);
+    } else if (form->opcode == OP_ELECT) {
+        results[0] = first_lane(members);
+    } else {
+        bool all_match = lanes_offering(warp, members, warp->offered.value[first_lane(members)],
+                                        form->types[0]) == members;
+        results[0] = all_match ? members : 0;
+        results[1] = predicate_bits(all_match);
+    }
+}
+
+// Gives `lanes` their results. `present` are all the lanes that take part now.
+static void complete(struct warp *warp, const struct op *op, lane_mask lanes, lane_mask present)
+{
+    const struct ptx_form *form = op->form;
+    if (form->opcode == OP_SHFL) {
+        shuffle(warp, op, lanes, present);
+        return;
+    }
+    uint64_t results[2] = {0};
+    lane_mask agreed = 0;
+    EACH_ACTIVE_LANE (lane, op->out_count ? lanes : 0) {
+        lane_mask members = (warp->offered.members[lane] & present) | 1U << lane;
+        if (form->opcode == OP_MATCH && ptx_has(form, MOD_ANY))
+            results[0] = lanes_offering(warp, members, warp->offered.value[lane], form->types[0]);
+        else if (members != agreed)
+            agree(warp, form, members, results);
+        agreed = members;
+        if (form->opcode == OP_ELECT)
+            results[1] = predicate_bits(lane == results[0]);
+        for (unsigned i = 0; i < op->out_count && i < COUNT_OF(results); i++)
+            lane_set(warp, op->out[i], lane, results[i]);
+    }
+}
+
+// The waiting lanes whose every live partner waits too, with the same mask at the same kind of instruction.
+static lane_mask ready_lanes(const struct warp *warp, enum ptx_opcode opcode)
+{
+    lane_mask waiting = 0, ready = 0;
+    for (const struct group *group = warp->groups; group < warp->groups + warp->group_count; group++)
+        if (group->state == GROUP_AT_COLLECTIVE && group->at->exit->form->opcode == opcode)
+            waiting |= group->lanes;
+    while (waiting) {
+        lane_mask members = warp->offered.members[first_lane(waiting)], alike = 0;
+        EACH_ACTIVE_LANE (lane, waiting)
+            alike |= (lane_mask)(warp->offered.members[lane] == members) << lane;
+        ready |= members & warp->live & ~alike ? 0 : alike;
+        waiting &= ~alike;
+    }
+    return ready;
+}
+
+void collective_settle(struct warp *warp)
+{
+    for (uint32_t i = 0; i < warp->group_count; i++) {
+        if (warp->groups[i].state != GROUP_AT_COLLECTIVE)
+            continue;
+        lane_mask ready = ready_lanes(warp, warp->groups[i].at->exit->form->opcode);
+        for (uint32_t j = 0, count = warp->group_count; ready && j < count; j++) {
+            struct group *group = &warp->groups[j];
+            lane_mask lanes = group->lanes & ready;
+            if (!lanes)
+                continue;
+            warp_enter(warp, group->frame);
+            complete(warp, group->at->exit, lanes, ready);
+            if (lanes != group->lanes)
+                warp_park(warp, (struct group){group->frame, group->at, group->lanes & ~lanes,
+                                               GROUP_AT_COLLECTIVE});
+            *group = (struct group){group->frame, group->at->next, lanes, GROUP_READY};
+        }
+    }
+}
+
+void step_collective(struct warp *warp, const struct op *op, lane_mask mask)
+{
+    offer(warp, op, mask);
+    lane_mask wanted = 0;
+    EACH_ACTIVE_LANE (lane, mask == warp->live ? 0 : mask)
+        wanted |= warp->offered.members[lane];
+    if (wanted & warp->live & ~mask) {
+        warp_park(warp, (struct group){warp->frame, warp->at, mask, GROUP_AT_COLLECTIVE});
+        collective_settle(warp);
+    } else {
+        complete(warp, op, mask, mask);
+        warp_continue(warp, mask);
+    }
+}
+
+void step_active_mask(struct warp *warp, const struct op *op, lane_mask mask)
+{
+    EACH_ACTIVE_LANE (lane, mask)
+        lane_set(warp, op->d, lane, mask);
+}

@@ -1,0 +1,34 @@
+#include "cpu/frame.h"
+
+enum { HEADER_BYTES = 64 };
+_Static_assert(sizeof(struct frame) <= HEADER_BYTES, "a frame's data follows its header");
+
+static unsigned size_class(const struct code *code)
+{
+    return 64 - __builtin_clzll((uint64_t)code->frame_bytes | SLOT_BYTES);
+}
+
+struct frame *frame_create(struct worker *worker, const struct code *code)
+{
+    struct frame **list = &worker->free_frames[size_class(code)], *frame = *list;
+    if (frame)
+        *list = frame->caller;
+    else
+        frame = alloc_aligned(HEADER_BYTES + (1ULL << size_class(code)));
+    *frame = (struct frame){.code = code, .data = (uint8_t *)frame + HEADER_BYTES};
+    return frame;
+}
+
+void frame_destroy(struct worker *worker, struct frame *frame)
+{
+    struct frame **list = &worker->free_frames[size_class(frame->code)];
+    frame->caller = *list;
+    *list = frame;
+}
+
+void frame_leave(struct worker *worker, struct frame *frame, lane_mask lanes)
+{
+    frame->lanes &= ~lanes;
+    if (!frame->lanes && frame->depth)
+        frame_destroy(worker, frame);
+}

@@ -1,0 +1,45 @@
+// The handlers of instructions, by family, and the choice among them. One that ends a basic block takes over
+// the lanes that it is given: it parks them somewhere, or ends them.
+#pragma once
+
+#include "cpu/state.h"
+
+// select.c: sets the op's handler and detail. Returns false if the engine does not have the instruction.
+bool select_handler(const struct code *code, struct op *op, unsigned address_count);
+
+// values.c
+step_function step_scalar, step_pack, step_unpack, step_negate_predicate, step_read_special,
+    step_local_address, step_nothing;
+// calls.c
+step_function step_call, step_return, step_exit, step_indexed_branch, step_load_parameter,
+    step_store_parameter;
+// faults.c
+step_function step_trap, step_unsupported;
+// barrier.c
+step_function step_barrier;
+// collective.c
+step_function step_collective, step_active_mask;
+// transfer.c
+step_function step_load, step_store;
+// Between one lane of a load's or store's registers and the bytes that they stand for.
+void transfer_unpack(struct warp *warp, const struct op *op, unsigned lane, const uint8_t *data);
+void transfer_pack(struct warp *warp, const struct op *op, unsigned lane, uint8_t *data);
+// atomic.c
+step_function step_atomic, step_fence;
+bool atomic_is_supported(const struct ptx_form *form);
+// async.c
+step_function step_copy_async, step_copy_bulk, step_mbarrier, step_copy_arrive;
+
+// The loops that are compiled once for each instruction set, in lanes/.
+struct lane_loops {
+    // Runs the warp's ready lanes until each waits, gives way or exits.
+    void (*run)(struct warp *warp);
+    void (*run_prologue)(struct warp *warp);
+    // These set a handler that does what the general one does, but faster, if they have one.
+    bool (*select_arithmetic)(struct op *op);
+    bool (*select_transfer)(struct op *op);
+};
+
+extern const struct lane_loops lane_loops_portable, lane_loops_avx2;
+// The best for this processor, unless CUWHY_PORTABLE is set.
+const struct lane_loops *lane_loops(void);

@@ -1,0 +1,125 @@
+// The interpreter's loop. Lanes that part are run in rank order and merge where they meet again; a group
+// that loops for long gives way, so every thread makes progress, as on hardware since Volta.
+#include "cpu/lanes/lanes.h"
+
+ALWAYS_INLINE lane_mask guarded(const struct warp *warp, const struct op *op, lane_mask mask)
+{
+    return op->is_guarded ? mask & (true_lanes(slot_lanes(warp, op->guard)) ^ op->guard_flip) : mask;
+}
+
+// Returns false if the block has been stopped.
+ALWAYS_INLINE bool run_ops(struct warp *warp, const struct basic_block *block, lane_mask lanes)
+{
+    for (const struct op *op = block->ops, *end = block->end; op != end; op++) {
+        lane_mask mask = guarded(warp, op, lanes);
+        if (!mask)
+            continue;
+        if (!op->compute) {
+            op->step(warp, op, mask);
+            if (warp->block->is_stopped)
+                return false;
+            continue;
+        }
+        _Alignas(64) uint64_t spare[LANES];
+        void *result = slot_lanes(warp, op->d);
+        bool is_direct = may_overwrite(warp, op, mask);
+        op->compute(is_direct ? result : spare, slot_lanes(warp, op->a), slot_lanes(warp, op->b),
+                    slot_lanes(warp, op->c), op->detail);
+        if (!is_direct)
+            blend(result, spare, mask, op->d & SLOT_WIDE);
+    }
+    return true;
+}
+
+static bool runs_before(const struct group *a, const struct group *b)
+{
+    return a->frame->depth != b->frame->depth ? a->frame->depth > b->frame->depth : a->at->rank < b->at->rank;
+}
+
+// Takes the ready lanes that should run next out of the warp's groups. They may run on until they reach
+// `*rank_limit`, where others wait for them.
+static struct group take_next(struct warp *warp, uint32_t *rank_limit)
+{
+    const struct group *best = NULL;
+    for (const struct group *group = warp->groups; group < warp->groups + warp->group_count; group++)
+        if (group->state == GROUP_READY && (!best || runs_before(group, best)))
+            best = group;
+    if (!best)
+        return (struct group){0};
+    struct group next = *best;
+    uint32_t kept = 0;
+    *rank_limit = UINT32_MAX;
+    for (uint32_t i = 0; i < warp->group_count; i++) {
+        struct group group = warp->groups[i];
+        bool is_rival = group.state == GROUP_READY && group.frame == next.frame;
+        if (is_rival && group.at == next.at) {
+            next.lanes |= group.lanes;
+            continue;
+        }
+        if (is_rival && group.at->rank < *rank_limit)
+            *rank_limit = group.at->rank;
+        warp->groups[kept++] = group;
+    }
+    warp->group_count = kept;
+    return next;
+}
+
+static void run_group(struct warp *warp, struct group group, uint32_t rank_limit)
+{
+    warp_enter(warp, group.frame);
+    for (const struct basic_block *at = group.at;;) {
+        if (!run_ops(warp, at, group.lanes)) {
+            warp_park(warp, group);
+            return;
+        }
+        warp->slice -= at->loop_cost;
+        lane_mask leaving = at->exit ? guarded(warp, at->exit, group.lanes) : 0;
+        if (leaving && at->exit->step) {
+            warp->at = at;
+            warp_continue(warp, group.lanes & ~leaving);
+            at->exit->step(warp, at->exit, leaving);
+            return;
+        }
+        const struct basic_block *to = leaving ? at->target : at->next;
+        if (leaving && leaving != group.lanes) {
+            // Go on with the side that ranks first.
+            bool takes_target = to->rank < at->next->rank;
+            const struct basic_block *other = takes_target ? at->next : to;
+            lane_mask going = takes_target ? leaving : group.lanes & ~leaving;
+            warp_park(warp, (struct group){group.frame, other, group.lanes & ~going, GROUP_READY});
+            rank_limit = min_u64(rank_limit, other->rank);
+            to = takes_target ? to : at->next;
+            group.lanes = going;
+        }
+        bool gives_way = warp->slice <= 0 && to->rank <= at->rank;
+        if (gives_way || to->rank >= rank_limit) {
+            warp_park(warp,
+                      (struct group){group.frame, to, group.lanes, gives_way ? GROUP_GAVE_WAY : GROUP_READY});
+            if (gives_way) {
+                warp->block->impatience++;
+                warp->slice = TIME_SLICE;
+            }
+            return;
+        }
+        at = to;
+    }
+}
+
+static void run(struct warp *warp)
+{
+    uint32_t rank_limit, impatience = warp->block->impatience;
+    for (struct group group; !warp->block->is_stopped && (group = take_next(warp, &rank_limit)).lanes;)
+        run_group(warp, group, rank_limit);
+    for (uint32_t i = 0; impatience != warp->block->impatience && i < warp->group_count; i++)
+        if (warp->groups[i].state == GROUP_GAVE_WAY)
+            warp->groups[i].state = GROUP_READY;
+}
+
+static void run_prologue(struct warp *warp)
+{
+    warp_enter(warp, warp->kernel_frame);
+    run_ops(warp, &warp->frame->code->prologue, warp->threads);
+}
+
+const struct lane_loops FOR_ISA(lane_loops) = {run, run_prologue, FOR_ISA(select_arithmetic),
+                                               FOR_ISA(select_transfer)};

@@ -1,0 +1,202 @@
+// Loads and stores, checked once for the whole warp. Anything but aligned accesses that all fall in one
+// object goes to the general handler, lane by lane.
+#include "cpu/access.h"
+#include "cpu/lanes/lanes.h"
+#include "cpu/scalar.h"
+
+struct located {
+    struct window window;
+    bool is_contiguous;                   // a full warp on adjacent elements, from offsets[0]
+    _Alignas(64) uint32_t offsets[LANES]; // from window.host; an inactive lane repeats an active one
+};
+
+ALWAYS_INLINE bool is_contiguous(const void *bases, bool is_wide, unsigned bytes)
+{
+    const uint64_t *wide = bases;
+    const uint32_t *narrow = bases;
+    uint64_t wide_differs = 0;
+    uint32_t differs = 0;
+    if ((is_wide ? wide[LANES - 1] - wide[0] : narrow[LANES - 1] - narrow[0]) != (LANES - 1) * bytes)
+        return false;
+    if (is_wide)
+        EACH_LANE (lane)
+            wide_differs |= wide[lane] ^ (wide[0] + lane * bytes);
+    else
+        EACH_LANE (lane)
+            differs |= narrow[lane] ^ (narrow[0] + lane * bytes);
+    return !(wide_differs | differs);
+}
+
+ALWAYS_INLINE bool locate(struct warp *warp, const struct op *op, lane_mask mask, unsigned bytes,
+                          struct located *restrict located)
+{
+    const struct address_operand *operand = op->addresses;
+    const void *bases = slot_lanes(warp, operand->base);
+    bool is_wide = operand->base & SLOT_WIDE;
+    unsigned first = first_lane(mask);
+    device_address address = access_address(warp, operand, first);
+    struct window *window = &located->window;
+    if (!access_window(warp, operand, address, window) || address % bytes ||
+        !range_holds(window->start, window->bytes, address, bytes))
+        return false;
+
+    // Offsets have 32 bits, so look at no more than 2 GB of a larger object.
+    uint64_t skipped =
+        (address - window->start) >> 30 > 1 ? (address - window->start - (1U << 30)) & -4096ULL : 0;
+    window->start += skipped;
+    window->host += skipped;
+    uint32_t last = min_u64(window->bytes - skipped, 1U << 31) - bytes, start = address - window->start;
+    located->is_contiguous =
+        mask == ALL_LANES && !window->lane_stride_bytes && is_contiguous(bases, is_wide, bytes);
+    if (located->is_contiguous) {
+        located->offsets[0] = start;
+        return start + (LANES - 1) * bytes <= last;
+    }
+
+    uint32_t *offsets = located->offsets, wrong = 0, stride = window->lane_stride_bytes;
+    if (is_wide) {
+        const uint64_t *wide = bases, bias = start - wide[first];
+        EACH_LANE (lane)
+            offsets[lane] = (wide[lane] + bias) | -(uint32_t)((uint32_t)((wide[lane] + bias) >> 32) != 0);
+    } else {
+        const uint32_t *narrow = bases, bias = start - narrow[first];
+        EACH_LANE (lane)
+            offsets[lane] = narrow[lane] + bias;
+    }
+    EACH_LANE (lane) {
+        uint32_t offset = mask & lane_bits[lane] ? offsets[lane] : start;
+        wrong |= (offset > last) | ((offset ^ start) & (bytes - 1));
+        offsets[lane] = offset + lane * stride;
+    }
+    return !wrong;
+}
+
+ALWAYS_INLINE uint64_t read_element(const uint8_t *host, unsigned bytes, bool is_signed)
+{
+    uint64_t value = 0;
+    memcpy(&value, host, bytes);
+    return is_signed ? (uint64_t)((int64_t)(value << (64 - 8 * bytes)) >> (64 - 8 * bytes)) : value;
+}
+
+ALWAYS_INLINE void put(void *lanes, unsigned lane, uint64_t value, bool is_wide)
+{
+    if (is_wide)
+        ((uint64_t *)lanes)[lane] = value;
+    else
+        ((uint32_t *)lanes)[lane] = value;
+}
+
+ALWAYS_INLINE void load(struct warp *warp, const struct op *op, lane_mask mask, unsigned bytes,
+                        unsigned count, bool is_signed, bool is_wide)
+{
+    struct located located;
+    if (!locate(warp, op, mask, bytes * count, &located)) {
+        step_load(warp, op, mask);
+        return;
+    }
+    bool is_direct = may_overwrite(warp, op, mask);
+    for (unsigned element = 0; element < count; element++) {
+        _Alignas(64) uint64_t spare[LANES];
+        void *result = slot_lanes(warp, count == 1 ? op->d : op->out[element]), *restrict into = is_direct
+                                                                                                     ? result
+                                                                                                     : spare;
+        const uint8_t *restrict host = located.window.host + element * bytes;
+        if (located.is_contiguous) {
+            host += located.offsets[0];
+            INDEPENDENT_LANES
+            EACH_LANE (lane)
+                put(into, lane, read_element(host + lane * bytes * count, bytes, is_signed), is_wide);
+        } else {
+            EACH_LANE (lane)
+                put(into, lane, read_element(host + located.offsets[lane], bytes, is_signed), is_wide);
+        }
+        if (!is_direct)
+            blend(result, spare, mask, is_wide);
+    }
+}
+
+ALWAYS_INLINE void store(struct warp *warp, const struct op *op, lane_mask mask, unsigned bytes,
+                         unsigned count, bool is_wide)
+{
+    struct located located;
+    if (!locate(warp, op, mask, bytes * count, &located)) {
+        step_store(warp, op, mask);
+        return;
+    }
+    unsigned lane_bytes = is_wide ? 8 : 4;
+    for (unsigned element = 0; element < count; element++) {
+        const uint8_t *restrict from = slot_lanes(warp, count == 1 ? op->b : op->in[1 + element]);
+        uint8_t *restrict host = located.window.host + element * bytes;
+        if (located.is_contiguous) {
+            host += located.offsets[0];
+            EACH_LANE (lane)
+                memcpy(host + lane * bytes * count, from + lane * lane_bytes, bytes);
+        } else if (mask == ALL_LANES) {
+            EACH_LANE (lane)
+                memcpy(host + located.offsets[lane], from + lane * lane_bytes, bytes);
+        } else {
+            EACH_ACTIVE_LANE (lane, mask)
+                memcpy(host + located.offsets[lane], from + lane * lane_bytes, bytes);
+        }
+    }
+}
+
+// X(name, bytes of an element, elements, sign-extends, in wide registers)
+#define LOADS(X)                                                                                             \
+    X(load_u8, 1, 1, false, false)                                                                           \
+    X(load_s8, 1, 1, true, false) X(load_u16, 2, 1, false, false) X(load_s16, 2, 1, true, false)             \
+        X(load_32, 4, 1, false, false) X(load_u32_wide, 4, 1, false, true)                                   \
+            X(load_s32_wide, 4, 1, true, true) X(load_64, 8, 1, false, true) X(load_4x8, 1, 4, false, false) \
+                X(load_2x32, 4, 2, false, false) X(load_4x32, 4, 4, false, false)                            \
+                    X(load_2x64, 8, 2, false, true)
+#define STORES(X)                                                                                         \
+    X(store_8, 1, 1, false, false)                                                                        \
+    X(store_16, 2, 1, false, false) X(store_32, 4, 1, false, false) X(store_32_wide, 4, 1, false, true)   \
+        X(store_64, 8, 1, false, true) X(store_4x8, 1, 4, false, false) X(store_2x32, 4, 2, false, false) \
+            X(store_4x32, 4, 4, false, false) X(store_2x64, 8, 2, false, true)
+
+#define DEFINE_LOAD(name, bytes, count, is_signed, is_wide)                  \
+    static void name(struct warp *warp, const struct op *op, lane_mask mask) \
+    {                                                                        \
+        load(warp, op, mask, bytes, count, is_signed, is_wide);              \
+    }
+#define DEFINE_STORE(name, bytes, count, is_signed, is_wide)                 \
+    static void name(struct warp *warp, const struct op *op, lane_mask mask) \
+    {                                                                        \
+        store(warp, op, mask, bytes, count, is_wide);                        \
+    }
+LOADS(DEFINE_LOAD)
+STORES(DEFINE_STORE)
+
+struct shape {
+    step_function *step;
+    unsigned bytes, count;
+    bool is_signed, is_wide;
+};
+
+#define SHAPE(...) {__VA_ARGS__},
+static const struct shape loads[] = {LOADS(SHAPE){0}}, stores[] = {STORES(SHAPE){0}};
+
+bool FOR_ISA(select_transfer)(struct op *op)
+{
+    const struct ptx_form *form = op->form;
+    bool is_store = form->opcode == OP_ST;
+    const slot *values = is_store ? op->in + 1 : op->out;
+    bool is_wide = values[0] & SLOT_WIDE;
+    unsigned bytes = ptx_type_bytes(form->types[0]);
+    bool is_signed =
+        !is_store && ptx_type_class(form->types[0]) == CLASS_SIGNED && bytes < (is_wide ? 8U : 4U);
+    for (unsigned i = 1; i < form->vector; i++)
+        if ((values[i] ^ values[0]) & SLOT_WIDE)
+            return false;
+    // Other workers must see such a vector whole: CUB keeps a flag and its value in one.
+    if (form->vector > 1 && access_is_strong(form))
+        return false;
+    for (const struct shape *shape = is_store ? stores : loads; shape->step; shape++)
+        if (shape->bytes == bytes && shape->count == form->vector && shape->is_signed == is_signed &&
+            shape->is_wide == is_wide) {
+            op->step = shape->step;
+            return true;
+        }
+    return false;
+}

@@ -1,0 +1,108 @@
+#include "cpu/memory.h"
+
+#include "base/ranges.h"
+#include "cpu/layout.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { GAP_BYTES = 32 << 20, START_ALIGN_BYTES = 2 << 20 };
+
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+static struct ranges regions; // to their host memory
+static device_address next_start = GLOBAL_WINDOW + GAP_BYTES;
+static uint64_t used_bytes;
+
+// Addresses are reused only after the whole window has been, so a stale pointer stays recognisable.
+static device_address choose_start(uint64_t bytes)
+{
+    for (int wraps = 0; wraps < 2;) {
+        device_address start = next_start, end = start + bytes + GAP_BYTES;
+        size_t rank = ranges_rank(&regions, end);
+        const struct range *last = rank ? &regions.sorted.items[rank - 1] : NULL;
+        if (end > GLOBAL_WINDOW_END) {
+            next_start = GLOBAL_WINDOW + GAP_BYTES;
+            wraps++;
+        } else if (last && last->start + last->bytes + GAP_BYTES > start) {
+            next_start = round_up(last->start + last->bytes + GAP_BYTES, START_ALIGN_BYTES);
+        } else {
+            next_start = round_up(end, START_ALIGN_BYTES);
+            return start;
+        }
+    }
+    return 0;
+}
+
+static void *map_at(device_address start, uint64_t bytes)
+{
+    void *host = mmap((void *)start, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+    return host == MAP_FAILED ? NULL : host;
+}
+
+device_address memory_allocate(uint64_t bytes, bool is_host_visible)
+{
+    if (bytes > GLOBAL_WINDOW_END - GLOBAL_WINDOW)
+        return 0;
+    bytes = max_u64(bytes, 1);
+    pthread_rwlock_wrlock(&lock);
+    device_address start = choose_start(bytes);
+    void *host = !start ? NULL : is_host_visible ? map_at(start, bytes) : calloc(1, bytes);
+    if (host) {
+        ranges_add(&regions, (struct range){start, bytes, host});
+        used_bytes += bytes;
+    }
+    pthread_rwlock_unlock(&lock);
+    return host ? start : 0;
+}
+
+void memory_register(void *host, uint64_t bytes)
+{
+    pthread_rwlock_wrlock(&lock);
+    ranges_add(&regions, (struct range){(device_address)host, bytes, host});
+    pthread_rwlock_unlock(&lock);
+}
+
+bool memory_release(device_address start)
+{
+    pthread_rwlock_wrlock(&lock);
+    const struct range *range = ranges_find(&regions, start);
+    bool exists = range && range->start == start;
+    if (exists && start >= GLOBAL_WINDOW && start < GLOBAL_WINDOW_END) {
+        used_bytes -= range->bytes;
+        if (range->value == (void *)start)
+            munmap(range->value, range->bytes);
+        else
+            free(range->value);
+    }
+    ranges_remove(&regions, start);
+    pthread_rwlock_unlock(&lock);
+    return exists;
+}
+
+bool memory_find(device_address address, struct region *found)
+{
+    pthread_rwlock_rdlock(&lock);
+    const struct range *range = ranges_find(&regions, address);
+    if (range)
+        *found = (struct region){range->start, range->bytes, range->value};
+    pthread_rwlock_unlock(&lock);
+    return range;
+}
+
+void *memory_host(device_address address, uint64_t bytes)
+{
+    struct region region;
+    if (!memory_find(address, &region) || !range_holds(region.start, region.bytes, address, bytes))
+        return NULL;
+    return region.host + (address - region.start);
+}
+
+uint64_t memory_used_bytes(void)
+{
+    pthread_rwlock_rdlock(&lock);
+    uint64_t bytes = used_bytes;
+    pthread_rwlock_unlock(&lock);
+    return bytes;
+}

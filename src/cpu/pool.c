@@ -1,0 +1,121 @@
+#include "cpu/pool.h"
+
+#include <fenv.h>
+#include <immintrin.h>
+#include <sched.h>
+#include <signal.h>
+
+// Launches tend to come in quick succession, and waking a thread takes longer than a small one does.
+enum { SPINS_BEFORE_SLEEP = 4000 };
+
+static struct pool {
+    pthread_mutex_t lock;
+    pthread_cond_t has_work, is_idle;
+    bool has_threads;
+    void (*work)(struct worker *, void *); // NULL once it is too late to join
+    void *context;
+    atomic_uint generation, busy;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
+          .has_work = PTHREAD_COND_INITIALIZER,
+          .is_idle = PTHREAD_COND_INITIALIZER};
+
+unsigned pool_size(void)
+{
+    static unsigned size;
+    cpu_set_t cores;
+    if (!size)
+        size = sched_getaffinity(0, sizeof cores, &cores) ? 1 : CPU_COUNT(&cores);
+    return size;
+}
+
+static struct worker *create_worker(void)
+{
+    struct worker *worker = alloc_zeroed(1, sizeof *worker);
+    worker->scratch = alloc_aligned(SCRATCH_BYTES);
+    return worker;
+}
+
+static void *serve(void *worker)
+{
+    for (unsigned seen = 0;;) {
+        for (int spins = 0; pool.generation == seen && spins < SPINS_BEFORE_SLEEP; spins++)
+            _mm_pause();
+        pthread_mutex_lock(&pool.lock);
+        while (pool.generation == seen)
+            pthread_cond_wait(&pool.has_work, &pool.lock);
+        seen = pool.generation;
+        void (*work)(struct worker *, void *) = pool.work;
+        void *context = pool.context;
+        pool.busy += work != NULL;
+        pthread_mutex_unlock(&pool.lock);
+        if (!work)
+            continue;
+        work(worker, context);
+        pthread_mutex_lock(&pool.lock);
+        if (!--pool.busy)
+            pthread_cond_signal(&pool.is_idle);
+        pthread_mutex_unlock(&pool.lock);
+    }
+    return NULL;
+}
+
+static void forget_threads(void)
+{
+    pool = (struct pool){.lock = PTHREAD_MUTEX_INITIALIZER,
+                         .has_work = PTHREAD_COND_INITIALIZER,
+                         .is_idle = PTHREAD_COND_INITIALIZER};
+}
+
+static void start_threads(void)
+{
+    // The program's signals are for its own threads.
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pthread_t thread;
+    for (unsigned i = 1; i < pool_size() && !pthread_create(&thread, NULL, serve, create_worker()); i++)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_atfork(NULL, NULL, forget_threads);
+    pool.has_threads = true;
+}
+
+static void offer(void (*work)(struct worker *, void *), void *context)
+{
+    if (!pool.has_threads)
+        start_threads();
+    pthread_mutex_lock(&pool.lock);
+    pool.work = work;
+    pool.context = context;
+    pool.generation++;
+    pthread_cond_broadcast(&pool.has_work);
+    pthread_mutex_unlock(&pool.lock);
+}
+
+static void wait_for_workers(void)
+{
+    for (int spins = 0; pool.busy && spins < SPINS_BEFORE_SLEEP; spins++)
+        _mm_pause();
+    pthread_mutex_lock(&pool.lock);
+    pool.work = NULL;
+    while (pool.busy)
+        pthread_cond_wait(&pool.is_idle, &pool.lock);
+    pthread_mutex_unlock(&pool.lock);
+}
+
+void pool_run(void (*work)(struct worker *worker, void *context), void *context, bool is_alone)
+{
+    static struct worker *own;
+    if (!own)
+        own = create_worker();
+    // The program may round differently or flush subnormals. New threads inherit these defaults too.
+    fenv_t programs;
+    fegetenv(&programs);
+    fesetenv(FE_DFL_ENV);
+    if (!is_alone)
+        offer(work, context);
+    work(own, context);
+    if (!is_alone)
+        wait_for_workers();
+    fesetenv(&programs);
+}

@@ -1,0 +1,34 @@
+// A loaded module: the addresses of its variables and functions, and the code decoded so far.
+#pragma once
+
+#include "cpu/code.h"
+#include "cpu/engine.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct shared_object {
+    const struct ptx_variable *variable;
+    uint32_t offset_bytes, bytes; // in a block's shared memory
+};
+
+// A kernel's shared memory. The dynamic part comes last, and its size is the launch's.
+struct shared_layout {
+    uint32_t cell_count, static_bytes;
+    struct shared_object cells[];
+};
+
+struct program {
+    const struct ptx_module *module;
+    device_address *addresses; // by variable; a shared one's is within the shared window; 0 if undefined
+    uint32_t shared_cell_count;
+    pthread_mutex_t lock;
+    _Atomic(struct code *) *code;   // by function
+    struct shared_layout **layouts; // likewise
+};
+
+const struct code *program_code(struct program *program, const struct ptx_function *function);
+const struct shared_layout *program_shared_layout(struct program *program, const struct ptx_function *kernel);
+device_address program_function_address(const struct ptx_function *function);
+// NULL if no function is there.
+const struct ptx_function *program_function_at(const struct program *program, device_address address);

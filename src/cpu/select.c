@@ -1,0 +1,146 @@
+// Chooses each op's handler, and checks that the op has the operands which that handler reads.
+#include "cpu/handlers.h"
+#include "cpu/registers.h"
+#include "cpu/scalar.h"
+
+#include <stdlib.h>
+
+const struct lane_loops *lane_loops(void)
+{
+    static _Atomic(const struct lane_loops *) chosen;
+    if (!chosen) {
+        __builtin_cpu_init();
+        bool has_avx2 =
+            __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+        chosen = has_avx2 && !getenv("CUWHY_PORTABLE") ? &lane_loops_avx2 : &lane_loops_portable;
+    }
+    return chosen;
+}
+
+static bool use(struct op *op, step_function *step, unsigned least_in, unsigned least_out)
+{
+    op->step = step;
+    return op->in_count >= least_in && op->out_count >= least_out;
+}
+
+static bool select_arithmetic(struct op *op)
+{
+    const struct ptx_form *form = op->form;
+    if (form->opcode == OP_MOV && op->in_count > 1)
+        return use(op, step_pack, 2, 1) && ptx_type_bytes(form->types[0]) <= 8;
+    if (form->opcode == OP_MOV && op->out_count > 1)
+        return use(op, step_unpack, 1, 2) && ptx_type_bytes(form->types[0]) <= 8;
+    if (lane_loops()->select_arithmetic(op))
+        return true;
+    struct scalar trial = {0};
+    return use(op, step_scalar, 1, 1) && op->in_count <= COUNT_OF(trial.in) &&
+           op->out_count <= COUNT_OF(trial.out) && scalar_evaluate(form, &trial);
+}
+
+static bool select_transfer(const struct code *code, struct op *op)
+{
+    const struct ptx_form *form = op->form;
+    bool is_store = form->opcode == OP_ST;
+    unsigned element_bytes = ptx_type_bytes(form->types[0]);
+    if (!element_bytes || element_bytes > 8 || ptx_has(form, MOD_ASYNC) || ptx_has(form, MOD_BULK) ||
+        !use(op, is_store ? step_store : step_load, is_store ? 1 + form->vector : 1,
+             is_store ? 0 : form->vector))
+        return false;
+    const struct ptx_operand *address = ptx_address_of(op_instruction(op)), *base = &address->items[0];
+    const struct frame_object *object = base->kind == OPERAND_VARIABLE && base->variable->space == SPACE_PARAM
+                                            ? code_object(code, base->variable)
+                                            : NULL;
+    if (!object) {
+        lane_loops()->select_transfer(op);
+        return true;
+    }
+    op->step = is_store ? step_store_parameter : step_load_parameter;
+    op->detail = object - code->objects.items;
+    return range_holds(0, object->stride_bytes, address->value, element_bytes * form->vector);
+}
+
+static bool select_copy(struct op *op, unsigned address_count)
+{
+    const struct ptx_form *form = op->form;
+    if (ptx_has(form, MOD_COMMIT_GROUP) || ptx_has(form, MOD_WAIT_GROUP) || ptx_has(form, MOD_WAIT_ALL))
+        return use(op, step_nothing, 0, 0);
+    if (ptx_has(form, MOD_ARRIVE))
+        return use(op, step_copy_arrive, 1, 0) && address_count == 1;
+    if (ptx_has(form, MOD_BULK))
+        return use(op, step_copy_bulk, 3, 0) && !ptx_has(form, MOD_TENSOR) &&
+               address_count == 2U + ptx_has(form, MOD_MBARRIER);
+    return use(op, step_copy_async, 3, 0) && address_count == 2;
+}
+
+static bool select_barrier(struct op *op)
+{
+    if (ptx_has(op->form, MOD_WARP))
+        return use(op, step_collective, 1, 0);
+    bool reduces = ptx_has(op->form, MOD_RED);
+    return use(op, step_barrier, 1 + reduces, reduces) && !ptx_has(op->form, MOD_CLUSTER);
+}
+
+bool select_handler(const struct code *code, struct op *op, unsigned address_count)
+{
+    const struct ptx_form *form = op->form;
+    bool is_fence = form->opcode == OP_FENCE || form->opcode == OP_MEMBAR;
+    if (form->has_unknown_modifier && !is_fence)
+        return false;
+    if (ptx_traits(form->opcode) & TRAIT_PURE)
+        return select_arithmetic(op);
+    switch (form->opcode) {
+    case OP_ADDC:
+    case OP_SUBC:
+    case OP_MADC:
+        return select_arithmetic(op);
+    case OP_LD:
+    case OP_LDU:
+    case OP_ST:
+        return address_count == 1 && select_transfer(code, op);
+    case OP_ATOM:
+    case OP_RED:
+        return address_count == 1 && atomic_is_supported(form) &&
+               use(op, step_atomic, 2 + ptx_has(form, MOD_CAS), 0);
+    case OP_CP:
+        return select_copy(op, address_count);
+    case OP_MBARRIER:
+        return address_count == 1 && use(op, step_mbarrier, 1, 0);
+    case OP_BAR:
+    case OP_BARRIER:
+        return select_barrier(op);
+    case OP_SHFL:
+        return use(op, step_collective, 4, 1);
+    case OP_VOTE:
+    case OP_MATCH:
+    case OP_REDUX:
+        return use(op, step_collective, 2, 1) && form->types[0] != TYPE_F32;
+    case OP_ELECT:
+        return use(op, step_collective, 1, 2);
+    case OP_ACTIVEMASK:
+        return use(op, step_active_mask, 0, 1);
+    case OP_FENCE:
+    case OP_MEMBAR:
+        return use(op, step_fence, 0, 0);
+    case OP_NANOSLEEP:
+    case OP_PREFETCH:
+    case OP_PREFETCHU:
+    case OP_GRIDDEPCONTROL:
+    case OP_PMEVENT:
+    case OP_CREATEPOLICY:
+        return use(op, step_nothing, 0, 0);
+    case OP_BRA:
+        return true;
+    case OP_BRX:
+        return use(op, step_indexed_branch, 1, 0);
+    case OP_CALL:
+        return use(op, step_call, 1, 0);
+    case OP_RET:
+        return use(op, step_return, 0, 0);
+    case OP_EXIT:
+        return use(op, step_exit, 0, 0);
+    case OP_TRAP:
+        return use(op, step_trap, 0, 0);
+    default:
+        return false;
+    }
+}

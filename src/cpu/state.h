@@ -1,0 +1,170 @@
+// A running launch. Warps are plain resumable state, so waiting needs no fibers.
+#pragma once
+
+#include "cpu/code.h"
+#include "cpu/program.h"
+
+enum { MAX_WARPS = 32, BARRIERS = 16, WINDOW_CACHE_SIZE = 256, FRAME_SIZE_CLASSES = 33 };
+// In basic blocks. A warp gives way at the first backward jump after its slice has run out.
+enum { TIME_SLICE = 4096 };
+
+// One activation of a function, for the lanes that called it together.
+struct frame {
+    const struct code *code;
+    struct frame *caller;           // or the next free frame
+    const struct basic_block *call; // the caller's block that ends in the call
+    lane_mask lanes;                // that have not yet left it
+    uint32_t depth, recursion_bytes;
+    uint8_t *data;
+};
+
+enum group_state { GROUP_READY, GROUP_GAVE_WAY, GROUP_AT_BARRIER, GROUP_AT_COLLECTIVE };
+
+// Lanes that are at one place. A waiting group's `at` is the block whose exit it waits in.
+struct group {
+    struct frame *frame;
+    const struct basic_block *at;
+    lane_mask lanes;
+    enum group_state state;
+};
+
+struct warp {
+    uint8_t *banks[BANK_COUNT];
+    // The running group, which is not among `groups`.
+    struct frame *frame;
+    const struct basic_block *at;
+
+    struct block *block;
+    struct worker *worker;
+    struct frame *kernel_frame;
+    uint32_t index;
+    lane_mask threads, live; // that exist; that have not exited
+    lane_mask carry;
+    int slice;   // what is left of its time
+    int barrier; // at which the whole warp has arrived, or -1
+    uint32_t group_count;
+    struct group groups[LANES];
+    // What each waiting lane brought: to a collective, its mask and operands; to a barrier, its id and count.
+    struct {
+        uint64_t value[LANES];
+        uint32_t members[LANES], selector[LANES], clamp[LANES];
+    } offered;
+};
+
+struct barrier {
+    uint32_t arrivals;
+    uint32_t waiting_warps;  // a mask
+    uint32_t expected_warps; // 0 for all
+    uint32_t true_count, false_count;
+};
+
+struct block {
+    struct grid *grid;
+    uint64_t index;
+    struct xyz position;
+    uint32_t live_warps;    // a mask
+    uint32_t used_barriers; // a mask
+    bool is_stopped, has_run_prologue;
+    unsigned impatience; // how often its warps have given way in this turn
+    uint8_t *shared;
+    struct barrier barriers[BARRIERS];
+    uint32_t observation_count;
+    VECTOR(struct block_observation) observed;
+    struct warp warps[];
+};
+
+// The object that an access falls in. Each lane has a copy of a local one, `lane_stride_bytes` apart.
+struct window {
+    device_address start;
+    uint64_t bytes;
+    uint8_t *host;
+    uint32_t lane_stride_bytes;
+};
+
+struct worker {
+    uint8_t *scratch;
+    struct frame *free_frames[FRAME_SIZE_CLASSES];
+    // The global object that each address operand used last.
+    struct cached_window {
+        const struct address_operand *operand;
+        uint64_t grid_number;
+        struct window window;
+    } windows[WINDOW_CACHE_SIZE];
+};
+
+struct grid {
+    struct program *program;
+    const struct launch *launch;
+    const struct engine_options *options;
+    const struct code *code;
+    uint64_t number, block_count;
+    uint32_t warp_count, shared_bytes, shared_cell_count;
+    struct shared_object *shared_cells;
+    device_address workspace; // of a cooperative launch
+
+    _Alignas(64) atomic_uint_least64_t next_block;
+    atomic_int_least64_t vacancies; // how many more blocks the modelled card would keep resident
+
+    _Alignas(64) atomic_uint_least64_t stopped_block; // the first that met a fatal fault, or UINT64_MAX
+    pthread_mutex_t lock;
+    CUresult status;
+    struct arena arena;
+    struct map observations_by_key;
+    VECTOR(struct observation *) observations;
+};
+
+static inline void *slot_lanes(const struct warp *warp, slot operand)
+{
+    return warp->banks[operand & SLOT_BANK_MASK] + slot_offset(operand);
+}
+
+static inline uint64_t lane_get(const struct warp *warp, slot operand, unsigned lane)
+{
+    const void *lanes = slot_lanes(warp, operand);
+    return operand & SLOT_WIDE ? ((const uint64_t *)lanes)[lane] : ((const uint32_t *)lanes)[lane];
+}
+
+static inline void lane_set(const struct warp *warp, slot operand, unsigned lane, uint64_t value)
+{
+    void *lanes = slot_lanes(warp, operand);
+    if (operand & SLOT_WIDE)
+        ((uint64_t *)lanes)[lane] = value;
+    else
+        ((uint32_t *)lanes)[lane] = value;
+}
+
+static inline uint64_t predicate_bits(bool is_true)
+{
+    return is_true ? ALL_LANES : 0;
+}
+
+static inline unsigned first_lane(lane_mask mask)
+{
+    return __builtin_ctz(mask);
+}
+
+// Makes slots refer to the frame.
+static inline void warp_enter(struct warp *warp, struct frame *frame)
+{
+    warp->frame = frame;
+    warp->banks[BANK_FRAME] = frame->data;
+    warp->banks[BANK_CONSTANT] = frame->code->constants;
+}
+
+static inline void warp_park(struct warp *warp, struct group group)
+{
+    warp->groups[warp->group_count++] = group;
+}
+
+// Lets lanes of the running group go on after the exit that they were handed to.
+static inline void warp_continue(struct warp *warp, lane_mask lanes)
+{
+    if (lanes)
+        warp_park(warp, (struct group){warp->frame, warp->at->next, lanes, GROUP_READY});
+}
+
+static inline uint8_t *frame_object_lane(const struct frame *frame, const struct frame_object *object,
+                                         unsigned lane)
+{
+    return frame->data + object->offset_bytes + (size_t)lane * object->stride_bytes;
+}
