@@ -59,7 +59,8 @@ static bool holds_unpatched_runtime(const struct dl_phdr_info *object, struct sy
     for (struct symtab_function function; symtab_next_cuda_function(object, &table, &function);)
         if (!strcmp(function.name, "__cudaRegisterFatBinary") ||
             !strcmp(function.name, "cudaRuntimeGetVersion"))
-            count += memcmp(function.code, hop, sizeof hop) != 0;
+            count += memcmp(function.code, hop, sizeof hop) != 0 &&
+                     (const void *)function.code != runtime_entry(function.name); // ours is no target
     return count >= 2;
 }
 
