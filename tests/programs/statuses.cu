@@ -62,7 +62,8 @@ static void devices()
     SHOW(cudaDeviceSetLimit(cudaLimitStackSize, 4097));
     SHOW(cudaDeviceGetLimit(&size, cudaLimitStackSize)), VALUE(size);
     SHOW(cudaDeviceSetLimit(cudaLimitStackSize, 1 << 20));
-    for (int status : {0, 1, 2, 9, 12, 13, 21, 98, 101, 209, 400, 600, 700, 701, 710, 716, 719, 800, 801, 4321})
+    for (int status :
+         {0, 1, 2, 9, 12, 13, 21, 98, 101, 209, 400, 600, 700, 701, 710, 716, 719, 800, 801, 4321})
         printf("%s: %s\n", cudaGetErrorName((cudaError_t)status), cudaGetErrorString((cudaError_t)status));
 }
 
@@ -208,10 +209,10 @@ static void streams()
 }
 
 // What a call returns inside a capture, and what becomes of the capture.
-#define CAPTURED(mode, ...)                                             \
-    do {                                                                \
-        cudaStreamBeginCapture(stream, cudaStreamCaptureMode##mode);    \
-        printf("%s ", #mode), SHOW(__VA_ARGS__);                        \
+#define CAPTURED(mode, ...)                                                       \
+    do {                                                                          \
+        cudaStreamBeginCapture(stream, cudaStreamCaptureMode##mode);              \
+        printf("%s ", #mode), SHOW(__VA_ARGS__);                                  \
         printf("  %s\n", cudaGetErrorName(cudaStreamEndCapture(stream, &graph))); \
     } while (0)
 
@@ -274,7 +275,8 @@ static void capture()
     SHOW(cudaStreamWaitEvent(branch, event));
     CAPTURED(Global, (cudaEventRecord(event, stream), cudaStreamWaitEvent(branch, event),
                       cudaStreamEndCapture(branch, &graph)));
-    CAPTURED(Global, cudaStreamAddCallback(stream, [](cudaStream_t, cudaError_t, void *) {}, nullptr, 0));
+    CAPTURED(Global, cudaStreamAddCallback(
+                         stream, [](cudaStream_t, cudaError_t, void *) {}, nullptr, 0));
     CAPTURED(Global, cudaFreeAsync(device, stream));
     CAPTURED(Global, on_another_thread(end_capture));
     CAPTURED(Relaxed, on_another_thread(end_capture));
@@ -344,7 +346,8 @@ static void functions()
     SHOW(cudaFuncSetAttribute(store, cudaFuncAttributeMaxDynamicSharedMemorySize, 227 << 10));
     SHOW(cudaFuncSetAttribute(store, cudaFuncAttributePreferredSharedMemoryCarveout, 101));
     for (int threads : {0, 32, 96, 1024, 2048})
-        number = -1, SHOW(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&number, add, threads, 0)), VALUE(number);
+        number = -1, SHOW(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&number, add, threads, 0)),
+        VALUE(number);
     SHOW(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&number, add, 32, 64 << 10)), VALUE(number);
     SHOW(cudaOccupancyAvailableDynamicSMemPerBlock(&size, store, 4, 128)), VALUE(size);
     SHOW(cudaOccupancyAvailableDynamicSMemPerBlock(&size, add, 1, 128)), VALUE(size);

@@ -55,8 +55,7 @@ cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags)
 {
     bool sets_flags = flags & cudaInitDeviceFlagsAreValid;
     return CALL(device_check_ordinal(device)
-                    ?: sets_flags ? cuDevicePrimaryCtxSetFlags(device, device_flags)
-                                  : CUDA_SUCCESS);
+                    ?: (sets_flags ? cuDevicePrimaryCtxSetFlags(device, device_flags) : CUDA_SUCCESS));
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags)
@@ -87,11 +86,11 @@ cudaError_t cudaDeviceGetByPCIBusId(int *device, const char *id)
 
 cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer)
 {
-    return CALL(device_check_ordinal(device) ?: device_check_ordinal(peer) ?: cuDeviceCanAccessPeer(can, device, peer));
+    return CALL(device_check_ordinal(device) ?: device_check_ordinal(peer)
+               ?: cuDeviceCanAccessPeer(can, device, peer));
 }
 
 // There is one device, and it is not its own peer.
-
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags)
 {
     return CALL(device_check_ordinal(peer) ?: runtime_require(!flags) ?: cudaErrorPeerAccessUnsupported);
@@ -133,7 +132,6 @@ cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache preference)
 }
 
 // No card since Kepler lets the program choose the width of shared memory's banks.
-
 cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig width)
 {
     return CALL(runtime_require(width <= cudaSharedMemBankSizeEightByte));

@@ -42,7 +42,8 @@ cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *stub)
 cudaError_t cudaGetKernel(cudaKernel_t *handle, const void *kernel)
 {
     CUfunction function;
-    return CALL(runtime_require(handle) ?: registry_function(kernel, &function) ?: registry_kernel(kernel, handle));
+    return CALL(runtime_require(handle) ?: registry_function(kernel, &function)
+               ?: registry_kernel(kernel, handle));
 }
 
 cudaError_t cudaGetFuncBySymbol(cudaFunction_t *function, const void *kernel)

@@ -53,14 +53,13 @@ static runtime_status describe_pointer(struct cudaPointerAttributes *described, 
 
 cudaError_t cudaMalloc(void **pointer, size_t bytes)
 {
-    return CALL(clear(pointer) ?: bytes ? cuMemAlloc((CUdeviceptr *)pointer, bytes) : CUDA_SUCCESS);
+    return CALL(clear(pointer) ?: (bytes ? cuMemAlloc((CUdeviceptr *)pointer, bytes) : CUDA_SUCCESS));
 }
 
 cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned flags)
 {
     return CALL(clear(pointer)
-                    ?: bytes ? cuMemAllocManaged((CUdeviceptr *)pointer, bytes, flags)
-                             : CUDA_SUCCESS);
+                    ?: (bytes ? cuMemAllocManaged((CUdeviceptr *)pointer, bytes, flags) : CUDA_SUCCESS));
 }
 
 cudaError_t cudaMallocPitch(void **pointer, size_t *pitch_bytes, size_t row_bytes, size_t rows)

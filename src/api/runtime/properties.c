@@ -169,8 +169,10 @@ static runtime_status describe_device(struct cudaDeviceProp *properties, int dev
     if (!properties)
         return cudaErrorInvalidValue;
     *properties = (struct cudaDeviceProp){0};
-    runtime_status status = device_check_ordinal(device) ?: cuDeviceGetName(properties->name, sizeof properties->name, device)
-        ?: cuDeviceGetUuid(&properties->uuid, device) ?: cuDeviceTotalMem(&properties->totalGlobalMem, device);
+    runtime_status status = device_check_ordinal(device)
+        ?: cuDeviceGetName(properties->name, sizeof properties->name, device)
+        ?: cuDeviceGetUuid(&properties->uuid, device)
+        ?: cuDeviceTotalMem(&properties->totalGlobalMem, device);
     for (size_t i = 0; !status && i < COUNT_OF(device_fields); i++) {
         int value = 0;
         status = cuDeviceGetAttribute(&value, device_fields[i].attribute, device);

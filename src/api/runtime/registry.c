@@ -210,13 +210,17 @@ static runtime_status refuse_symbol(const void *symbol)
     return call_refuse(&finding, cudaErrorInvalidSymbol);
 }
 
+static runtime_status locate(const struct symbol *variable, CUdeviceptr *start, size_t *bytes)
+{
+    return load(variable->binary)
+               ?: cuLibraryGetGlobal(start, bytes, variable->binary->library, variable->name);
+}
+
 runtime_status registry_variable(const void *symbol, CUdeviceptr *start, size_t *bytes)
 {
     pthread_mutex_lock(&lock);
     const struct symbol *found = symbol_at(symbol);
-    runtime_status status = !found || found->is_kernel
-                     ? refuse_symbol(symbol)
-                     : load(found->binary) ?: cuLibraryGetGlobal(start, bytes, found->binary->library, found->name);
+    runtime_status status = found && !found->is_kernel ? locate(found, start, bytes) : refuse_symbol(symbol);
     pthread_mutex_unlock(&lock);
     return status;
 }

@@ -120,7 +120,8 @@ static CUresult allocate(CUdeviceptr *start, enum object_kind kind, uint64_t byt
 {
     DRIVER_LOCKED;
     struct buffer *buffer;
-    return context_check_uncaptured() ?: state_require(start) ?: buffer_create(kind, bytes, flags, &buffer) ?: ANSWER(start, buffer->start);
+    return context_check_uncaptured() ?: state_require(start) ?: buffer_create(kind, bytes, flags, &buffer)
+               ?: ANSWER(start, buffer->start);
 }
 
 // As on hardware, a free first waits for the device.
@@ -167,7 +168,9 @@ CUresult cpu_memory_allocate_pinned_with_flags(void **host, size_t bytes, unsign
 {
     unsigned known = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
     CUdeviceptr start = 0;
-    return state_require(host && !(flags & ~known)) ?: (bytes ? allocate(&start, OBJECT_PINNED, bytes, flags) : CUDA_SUCCESS) ?: ANSWER(host, (void *)start);
+    return state_require(host && !(flags & ~known))
+               ?: (bytes ? allocate(&start, OBJECT_PINNED, bytes, flags) : CUDA_SUCCESS)
+               ?: ANSWER(host, (void *)start);
 }
 
 CUresult cpu_memory_allocate_pinned(void **host, size_t bytes)

@@ -211,7 +211,8 @@ CUresult cpu_capture_begin_in_graph(CUstream stream, CUgraph handle, const CUgra
     (void)edges; // they can only loosen the order
     DRIVER_LOCKED;
     struct graph *graph;
-    return graph_find(handle, &graph) ?: graph_check_members(graph, frontier, count) ?: begin(stream, graph, frontier, count, mode);
+    return graph_find(handle, &graph) ?: graph_check_members(graph, frontier, count)
+               ?: begin(stream, graph, frontier, count, mode);
 }
 
 // Whether the first stream has come to follow all that the others did.
@@ -232,16 +233,14 @@ static CUresult judge_end(const struct capture *capture)
 {
     if (capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED && !pthread_equal(capture->thread, pthread_self()))
         return CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
-    return check_valid(capture) ?: is_joined(capture) ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+    return check_valid(capture) ?: state_check(is_joined(capture), CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
 }
 
 CUresult cpu_capture_end(CUstream handle, CUgraph *graph)
 {
     DRIVER_LOCKED;
     struct stream *stream;
-    CUresult status = stream_find(handle, &stream)
-                          ?: stream->capture ? CUDA_SUCCESS
-                                             : CUDA_ERROR_ILLEGAL_STATE;
+    CUresult status = stream_find(handle, &stream) ?: state_check(stream->capture, CUDA_ERROR_ILLEGAL_STATE);
     if (status)
         return status;
     struct capture *capture = stream->capture;
@@ -293,9 +292,8 @@ CUresult cpu_capture_update_frontier(CUstream handle, CUgraphNode *nodes, const 
     (void)edges;
     DRIVER_LOCKED;
     struct stream *stream;
-    CUresult status = stream_find(handle, &stream)
-                          ?: stream->capture ? graph_check_members(stream->capture->graph, nodes, count)
-                                             : CUDA_ERROR_ILLEGAL_STATE;
+    CUresult status = stream_find(handle, &stream) ?: state_check(stream->capture, CUDA_ERROR_ILLEGAL_STATE)
+        ?: graph_check_members(stream->capture->graph, nodes, count);
     if (status)
         return status;
     if (flags == CU_STREAM_SET_CAPTURE_DEPENDENCIES)

@@ -33,18 +33,14 @@ struct context *context_active(void)
 
 static CUresult check_exists(void)
 {
-    if (context_active())
-        return CUDA_SUCCESS;
-    return state_check_initialized()
-               ?: stack.count ? CUDA_ERROR_CONTEXT_IS_DESTROYED
-                              : CUDA_ERROR_INVALID_CONTEXT;
+    CUresult absence = stack.count ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_ERROR_INVALID_CONTEXT;
+    return state_check_initialized() ?: state_check(context_active(), absence);
 }
 
 static CUresult check_handle(CUcontext handle)
 {
     return state_check_initialized()
-               ?: slot_object(handle, SLOT_CONTEXT) ? CUDA_SUCCESS
-                                                    : CUDA_ERROR_INVALID_CONTEXT;
+               ?: state_check(slot_object(handle, SLOT_CONTEXT), CUDA_ERROR_INVALID_CONTEXT);
 }
 
 CUresult context_check(void)
@@ -126,9 +122,8 @@ CUresult cpu_primary_retain(CUcontext *handle, CUdevice device)
 CUresult cpu_primary_release(CUdevice device)
 {
     DRIVER_LOCKED;
-    CUresult status = state_check_device(device)
-                          ?: primary_references ? CUDA_SUCCESS
-                                                : CUDA_ERROR_INVALID_CONTEXT;
+    CUresult status =
+        state_check_device(device) ?: state_check(primary_references, CUDA_ERROR_INVALID_CONTEXT);
     if (!status && --primary_references == 0)
         empty(primary);
     return status;
@@ -152,7 +147,8 @@ CUresult cpu_primary_set_flags(CUdevice device, unsigned flags)
 CUresult cpu_primary_state(CUdevice device, unsigned *flags, int *is_active)
 {
     DRIVER_LOCKED;
-    return state_check_device(device) ?: ANSWER(flags, primary_context()->flags) ?: ANSWER(is_active, primary_references > 0);
+    return state_check_device(device) ?: ANSWER(flags, primary_context()->flags)
+               ?: ANSWER(is_active, primary_references > 0);
 }
 
 CUresult cpu_context_create(CUcontext *handle, CUctxCreateParams *parameters, unsigned flags, CUdevice device)
@@ -257,7 +253,8 @@ CUresult cpu_context_synchronize(CUcontext handle)
 {
     DRIVER_LOCKED;
     const struct context *context = slot_object(handle ?: current_handle(), SLOT_CONTEXT);
-    return (handle ? check_handle(handle) : check_exists()) ?: capture_forbid_in_context(context) ?: context_wait(context);
+    return (handle ? check_handle(handle) : check_exists()) ?: capture_forbid_in_context(context)
+               ?: context_wait(context);
 }
 
 CUresult cpu_context_synchronize_current(void)
@@ -283,7 +280,8 @@ CUresult cpu_context_set_limit(CUlimit limit, size_t value)
 {
     DRIVER_LOCKED;
     bool is_stack = limit == CU_LIMIT_STACK_SIZE;
-    CUresult status = context_check() ?: check_limit(limit) ?: state_require(!is_stack || value < MAX_STACK_BYTES);
+    CUresult status = context_check() ?: check_limit(limit)
+        ?: state_require(!is_stack || value < MAX_STACK_BYTES);
     if (!status)
         context_active()->limits[limit] = is_stack ? round_up(value, STACK_ALIGNMENT_BYTES) : value;
     return status;

@@ -17,7 +17,8 @@ static CUresult copy_box(const CUDA_MEMCPY3D *copy, CUstream handle, bool blocks
     DRIVER_LOCKED;
     struct stream *stream;
     struct work work;
-    CUresult status = stream_find(handle, &stream) ?: transfer_from_3d(copy, &work) ?: stream_submit(stream, &work);
+    CUresult status = stream_find(handle, &stream) ?: transfer_from_3d(copy, &work)
+        ?: stream_submit(stream, &work);
     if (status || stream->capture)
         return status;
     bool is_visible = is_host_memory(work.copy.to.address) || is_host_memory(work.copy.from.address);
@@ -66,7 +67,8 @@ static CUresult fill(CUDA_MEMSET_NODE_PARAMS plane, CUstream handle, bool blocks
     DRIVER_LOCKED;
     struct stream *stream;
     struct work work;
-    CUresult status = stream_find(handle, &stream) ?: transfer_from_fill(&plane, &work) ?: stream_submit(stream, &work);
+    CUresult status = stream_find(handle, &stream) ?: transfer_from_fill(&plane, &work)
+        ?: stream_submit(stream, &work);
     return !status && blocks && is_host_memory(plane.dst) ? stream_wait(stream) : status;
 }
 

@@ -88,7 +88,8 @@ CUresult cpu_event_record_with_flags(CUevent handle, CUstream stream_handle, uns
 {
     DRIVER_LOCKED;
     struct stream *stream;
-    return state_require(flags <= CU_EVENT_RECORD_EXTERNAL) ?: stream_find(stream_handle, &stream) ?: record(handle, stream, flags == CU_EVENT_RECORD_EXTERNAL);
+    return state_require(flags <= CU_EVENT_RECORD_EXTERNAL) ?: stream_find(stream_handle, &stream)
+               ?: record(handle, stream, flags == CU_EVENT_RECORD_EXTERNAL);
 }
 
 CUresult cpu_event_record(CUevent handle, CUstream stream)
@@ -101,7 +102,8 @@ CUresult cpu_event_await_in_stream(CUstream stream_handle, CUevent handle, unsig
     DRIVER_LOCKED;
     struct stream *stream;
     struct event *event;
-    CUresult status = state_require(flags <= CU_EVENT_WAIT_EXTERNAL) ?: stream_find(stream_handle, &stream) ?: find(handle, &event);
+    CUresult status = state_require(flags <= CU_EVENT_WAIT_EXTERNAL) ?: stream_find(stream_handle, &stream)
+        ?: find(handle, &event);
     if (status)
         return status;
     if ((stream->capture || event->capture_id) && flags != CU_EVENT_WAIT_EXTERNAL)

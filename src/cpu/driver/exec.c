@@ -72,7 +72,8 @@ CUresult cpu_exec_create(CUgraphExec *handle, CUgraph graph_handle, unsigned lon
     if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
         return state_unsupported("graphs that device code launches");
     struct graph *graph;
-    CUresult status = context_check() ?: graph_find(graph_handle, &graph) ?: state_require(handle && !has_cycle(graph));
+    CUresult status = context_check() ?: graph_find(graph_handle, &graph)
+        ?: state_require(handle && !has_cycle(graph));
     if (status)
         return status;
     struct exec *exec = alloc_zeroed(1, sizeof *exec);
@@ -196,7 +197,8 @@ CUresult cpu_exec_update(CUgraphExec handle, CUgraph graph_handle, CUgraphExecUp
     DRIVER_LOCKED;
     struct exec *exec;
     struct graph *graph;
-    CUresult status = find(handle, &exec) ?: graph_find(graph_handle, &graph) ?: ANSWER(verdict, compare(exec->graph, graph));
+    CUresult status = find(handle, &exec) ?: graph_find(graph_handle, &graph)
+        ?: ANSWER(verdict, compare(exec->graph, graph));
     if (status)
         return status;
     if (verdict->result)

@@ -61,7 +61,8 @@ CUresult cpu_function_get_attribute(int *value, CUfunction_attribute attribute, 
 {
     DRIVER_LOCKED;
     struct function *function;
-    return find_runnable(handle, &function) ?: state_require(attribute < CU_FUNC_ATTRIBUTE_MAX) ?: ANSWER(value, attribute_of(function, attribute));
+    return find_runnable(handle, &function) ?: state_require(attribute < CU_FUNC_ATTRIBUTE_MAX)
+               ?: ANSWER(value, attribute_of(function, attribute));
 }
 
 static CUresult set_attribute(struct function *function, CUfunction_attribute attribute, int value)
@@ -125,7 +126,8 @@ CUresult cpu_function_parameter(CUfunction handle, size_t index, size_t *offset_
 {
     DRIVER_LOCKED;
     struct function *function;
-    CUresult status = library_find_function(handle, &function) ?: state_require(index < function->kernel->parameter_count)
+    CUresult status = library_find_function(handle, &function)
+        ?: state_require(index < function->kernel->parameter_count)
         ?: ANSWER(offset_bytes, function->kernel->parameters[index].offset_bytes);
     if (!status && bytes)
         *bytes = function->kernel->parameters[index].bytes;
@@ -206,8 +208,9 @@ CUresult cpu_occupancy_blocks_with_flags(int *blocks, CUfunction handle, int blo
                                          size_t shared_bytes, unsigned flags)
 {
     const struct kernel *kernel;
-    return state_require(block_threads > 0 && flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE) ?: find_kernel(handle, &kernel)
-        ?: ANSWER(blocks, resident_blocks(kernel, block_threads, shared_bytes));
+    return state_require(block_threads > 0 && flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE)
+               ?: find_kernel(handle, &kernel)
+               ?: ANSWER(blocks, resident_blocks(kernel, block_threads, shared_bytes));
 }
 
 CUresult cpu_occupancy_blocks(int *blocks, CUfunction handle, int block_threads, size_t shared_bytes)

@@ -216,7 +216,8 @@ static CUresult change_edges(CUgraph handle, const CUgraphNode *from, const CUgr
                              bool adds)
 {
     struct graph *graph;
-    CUresult status = graph_find(handle, &graph) ?: graph_check_members(graph, from, count) ?: graph_check_members(graph, to, count);
+    CUresult status = graph_find(handle, &graph) ?: graph_check_members(graph, from, count)
+        ?: graph_check_members(graph, to, count);
     for (size_t i = 0; !status && i < count; i++) {
         struct node_list *follows = &graph_node(to[i])->follows;
         if (from[i] == to[i] || holds(follows, from[i]) == adds)

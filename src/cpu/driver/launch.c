@@ -63,8 +63,9 @@ static CUresult submit(const struct work *work, CUstream handle, const CUlaunchA
 {
     struct stream *stream;
     struct function *function;
-    return stream_find(handle, &stream) ?: library_find_function(work->function, &function) ?: check_attributes(attributes, count)
-        ?: prepare(function) ?: stream_submit(stream, work) ?: record_events(stream, attributes, count);
+    return stream_find(handle, &stream) ?: library_find_function(work->function, &function)
+               ?: check_attributes(attributes, count) ?: prepare(function) ?: stream_submit(stream, work)
+               ?: record_events(stream, attributes, count);
 }
 
 CUresult launch_submit(CUfunction function, const struct launch *launch, CUstream stream,

@@ -215,7 +215,9 @@ static CUresult function_named(struct library *library, const char *name, CUfunc
     if (!kernel) {
         struct error error = {""};
         bool is_unreadable = !module_ptx(library->module, &error) && *error.text;
-        return is_unreadable ? refuse_ptx(library->module, name, &error) : library_check_fit(library, name) ?: CUDA_ERROR_NOT_FOUND;
+        if (is_unreadable)
+            return refuse_ptx(library->module, name, &error);
+        return library_check_fit(library, name) ?: CUDA_ERROR_NOT_FOUND;
     }
     function = alloc_zeroed(1, sizeof *function);
     *function = (struct function){
@@ -231,8 +233,7 @@ CUresult cpu_module_function(CUfunction *function, CUmodule handle, const char *
 {
     DRIVER_LOCKED;
     struct library *library;
-    return name ? find(handle, &library) ?: function_named(library, name, function)
-                : CUDA_ERROR_INVALID_VALUE;
+    return state_require(name) ?: find(handle, &library) ?: function_named(library, name, function);
 }
 
 CUresult cpu_library_kernel(CUkernel *kernel, CUlibrary handle, const char *name)
@@ -290,7 +291,8 @@ CUresult cpu_library_variable(CUdeviceptr *start, size_t *bytes, CUlibrary handl
 {
     DRIVER_LOCKED;
     struct library *library;
-    CUresult status = context_check() ?: state_require(name) ?: find(handle, &library) ?: library_prepare(library, NULL);
+    CUresult status = context_check() ?: state_require(name) ?: find(handle, &library)
+        ?: library_prepare(library, NULL);
     if (status)
         return status;
     uint64_t found_start, found_bytes;

@@ -39,7 +39,8 @@ const char *message_for_status(int status)
     for (size_t i = 0; i < COUNT_OF(messages); i++)
         if (messages[i].status == status)
             return messages[i].text;
-    return status_description(status) ?: status_name(status, "cudaGetErrorName") ?: status_name(status, "cuGetErrorName");
+    return status_description(status) ?: status_name(status, "cudaGetErrorName")
+               ?: status_name(status, "cuGetErrorName");
 }
 
 CUresult cpu_status_name(CUresult status, const char **name)

@@ -217,7 +217,8 @@ CUresult cpu_node_add_allocation(CUgraphNode *added, CUgraph graph, const CUgrap
 {
     DRIVER_LOCKED;
     struct work work = {.kind = WORK_ALLOCATE};
-    CUresult status = context_check() ?: state_require(parameters) ?: buffer_reserve(parameters->bytesize, &work.buffer);
+    CUresult status = context_check() ?: state_require(parameters)
+        ?: buffer_reserve(parameters->bytesize, &work.buffer);
     if (status)
         return status;
     status = add(added, graph, follows, count, &work);

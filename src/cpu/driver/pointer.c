@@ -62,7 +62,8 @@ CUresult cpu_pointer_attribute(void *value, CUpointer_attribute attribute, CUdev
     DRIVER_LOCKED;
     struct buffer buffer = describe(address);
     bool lacks_it = attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && buffer.kind == OBJECT_DEVICE;
-    return state_check_initialized() ?: state_require(buffer.kind != OBJECT_NONE && !lacks_it) ?: answer(value, attribute, address, &buffer);
+    return state_check_initialized() ?: state_require(buffer.kind != OBJECT_NONE && !lacks_it)
+               ?: answer(value, attribute, address, &buffer);
 }
 
 CUresult cpu_pointer_attributes(unsigned count, CUpointer_attribute *attributes, void **values,
@@ -82,7 +83,7 @@ CUresult cpu_pointer_range(CUdeviceptr *start, size_t *bytes, CUdeviceptr addres
 {
     DRIVER_LOCKED;
     struct buffer buffer = describe(address);
-    CUresult status = context_check() ?: buffer.kind == OBJECT_NONE ? CUDA_ERROR_NOT_FOUND : CUDA_SUCCESS;
+    CUresult status = context_check() ?: state_check(buffer.kind != OBJECT_NONE, CUDA_ERROR_NOT_FOUND);
     if (!status && start)
         *start = buffer.start;
     if (!status && bytes)
@@ -94,14 +95,17 @@ CUresult cpu_pointer_map_host(CUdeviceptr *address, void *host, unsigned flags)
 {
     DRIVER_LOCKED;
     struct buffer buffer = describe((uintptr_t)host);
-    return context_check() ?: state_require(!flags && (is_host_memory(&buffer) || buffer.kind == OBJECT_MANAGED)) ?: ANSWER(address, (uintptr_t)host);
+    return context_check()
+               ?: state_require(!flags && (is_host_memory(&buffer) || buffer.kind == OBJECT_MANAGED))
+               ?: ANSWER(address, (uintptr_t)host);
 }
 
 CUresult cpu_pointer_host_flags(unsigned *flags, void *host)
 {
     DRIVER_LOCKED;
     struct buffer buffer = describe((uintptr_t)host);
-    return context_check() ?: state_require(is_host_memory(&buffer)) ?: ANSWER(flags, buffer.flags | CU_MEMHOSTALLOC_DEVICEMAP);
+    return context_check() ?: state_require(is_host_memory(&buffer))
+               ?: ANSWER(flags, buffer.flags | CU_MEMHOSTALLOC_DEVICEMAP);
 }
 
 // The host and this device share one memory, so a valid hint has nothing to move.
@@ -124,16 +128,18 @@ CUresult cpu_pointer_prefetch(CUdeviceptr address, size_t bytes, CUmemLocation l
 {
     DRIVER_LOCKED;
     struct stream *stream;
-    return stream_find(handle, &stream) ?: state_require(!flags) ?: check_location(location) ?: check_managed(address, bytes);
+    return stream_find(handle, &stream) ?: state_require(!flags) ?: check_location(location)
+               ?: check_managed(address, bytes);
 }
 
 CUresult cpu_pointer_advise(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUmemLocation location)
 {
     DRIVER_LOCKED;
+    bool is_known = advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY;
     bool uses_location =
         advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || advice >= CU_MEM_ADVISE_SET_ACCESSED_BY;
-    return context_check() ?: state_require(advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY)
-        ?: check_managed(address, bytes) ?: uses_location ? check_location(location) : CUDA_SUCCESS;
+    return context_check() ?: state_require(is_known)
+               ?: check_managed(address, bytes) ?: (uses_location ? check_location(location) : CUDA_SUCCESS);
 }
 
 CUresult cpu_pointer_attach(CUstream handle, CUdeviceptr address, size_t bytes, unsigned flags)

@@ -65,13 +65,15 @@ static CUresult allocate(CUdeviceptr *start, size_t bytes, CUmemoryPool handle, 
 {
     struct pool *pool;
     struct stream *stream;
-    CUresult status = context_check() ?: find(handle, &pool) ?: stream_find(stream_handle, &stream) ?: ANSWER(start, 0);
+    CUresult status = context_check() ?: find(handle, &pool) ?: stream_find(stream_handle, &stream)
+        ?: ANSWER(start, 0);
     if (status || !bytes)
         return status;
     if (stream->capture)
         return allocate_in_capture(start, bytes, stream);
     struct buffer *buffer;
-    status = capture_forbid_legacy_use(stream) ?: capture_forbid_unsafe_call() ?: buffer_create(OBJECT_DEVICE, bytes, 0, &buffer);
+    status = capture_forbid_legacy_use(stream) ?: capture_forbid_unsafe_call()
+        ?: buffer_create(OBJECT_DEVICE, bytes, 0, &buffer);
     if (status)
         return status;
     buffer->pool = pool;

@@ -27,9 +27,14 @@ static inline void state_unlock(pthread_mutex_t **held)
     pthread_mutex_unlock(*held);
 }
 
+static inline CUresult state_check(bool holds, CUresult failure)
+{
+    return holds ? CUDA_SUCCESS : failure;
+}
+
 static inline CUresult state_require(bool is_valid)
 {
-    return is_valid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    return state_check(is_valid, CUDA_ERROR_INVALID_VALUE);
 }
 
 // Stores a query's answer, unless the program gave no place for it. Evaluates `place` twice.

@@ -159,8 +159,8 @@ CUresult cpu_stream_query(CUstream handle)
     DRIVER_LOCKED;
     struct stream *stream;
     return find_to_observe(handle, &stream)
-               ?: queue_has_finished(last_work(stream)) ? stream_wait(stream)
-                                                        : CUDA_ERROR_NOT_READY;
+               ?: state_check(queue_has_finished(last_work(stream)), CUDA_ERROR_NOT_READY)
+               ?: stream_wait(stream);
 }
 
 CUresult cpu_stream_create_with_priority(CUstream *handle, unsigned flags, int priority)
@@ -270,5 +270,6 @@ CUresult cpu_stream_add_callback(CUstream handle, CUstreamCallback function, voi
     struct work work = {WORK_CALLBACK,
                         .callback = {.stream_function = function, .stream = handle, .data = data}};
     struct stream *stream;
-    return state_require(function && !flags) ?: stream_find(handle, &stream) ?: capture_forbid(stream) ?: stream_submit(stream, &work);
+    return state_require(function && !flags) ?: stream_find(handle, &stream) ?: capture_forbid(stream)
+               ?: stream_submit(stream, &work);
 }

@@ -1,0 +1,71 @@
+"""The CPU device's runtime and driver APIs."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+RECORDING = Path(__file__).parent.parent / "programs" / "statuses.txt"
+RECORDED = dict(re.findall(r"^== (\w+)\n(.*?)(?=^== |\Z)", RECORDING.read_text(), re.M | re.S))
+
+CORRECT_MODES = [
+    "boxes",
+    "variables",
+    "held_back",
+    "default_stream",
+    "threads",
+    "built_graph",
+    "captured_allocation",
+    "pools",
+    "launch_forms",
+]
+
+
+@pytest.mark.parametrize("topic", RECORDED)
+def test_edge_cases_return_what_hardware_returned(build, cuwhy, topic):
+    result = cuwhy(build("statuses.cu"), topic)
+    assert result.stdout.splitlines() == RECORDED[topic].splitlines()
+    assert result.unchecked == []
+
+
+@pytest.mark.parametrize("flags", [(), ("--default-stream", "per-thread"), ("-rdc=true",)], ids=" ".join)
+@pytest.mark.parametrize("mode", CORRECT_MODES)
+def test_correct_use(build, cuwhy, mode, flags):
+    result = cuwhy(build("runtime.cu", *flags), mode)
+    result.assert_clean()
+    assert result.stdout == "ok\n"
+
+
+def test_device_output_appears_at_a_wait_and_at_exit(build, cuwhy):
+    result = cuwhy(build("runtime.cu"), "printing")
+    assert result.stdout.splitlines() == ["launched", "kernel 1", "waited", "ok", "kernel 2"]
+
+
+@pytest.mark.parametrize(
+    ("mode", "text"),
+    [("replayed_copy_of_freed", "cudaMemcpyAsync(number, source"), ("symbol_overrun", "sizeof table")],
+)
+@pytest.mark.parametrize("flags", [(), ("--default-stream", "per-thread")], ids=" ".join)
+def test_wrong_copy_is_explained_at_its_call(build, cuwhy, line_of, mode, text, flags):
+    result = cuwhy(build("runtime.cu", *flags), mode)
+    assert result.kinds == ["invalid-copy"]
+    assert result.findings[0]["location"]["line"] == line_of("runtime.cu", text)
+    assert not re.search("_pt(sz|ds)", result.stderr)
+
+
+def test_wild_handles_and_pointers_fail_without_a_crash(build, cuwhy):
+    result = cuwhy(build("runtime.cu"), "wild_handles")
+    assert result.stdout == "ok\n"
+    assert len(result.findings) == 6
+
+
+@pytest.mark.parametrize(("mode", "named"), [("array", "cudaMallocArray"), ("cluster", "clusters")])
+def test_unsupported_call_is_named_and_fails(build, cuwhy, mode, named):
+    result = cuwhy(build("runtime.cu"), mode)
+    assert result.stdout == "ok\n"
+    assert named in str(result.unchecked)
+
+
+def test_driver_api_alone(build, cuwhy):
+    result = cuwhy(build("contexts.cu", "-lcuda"))
+    assert (result.status, result.stdout, result.unchecked) == (0, "ok\n", [])
