@@ -84,11 +84,11 @@ find_all(versions "\\*PFN_(cu[A-Za-z0-9]+_v[0-9]+)\\)" "${text}")
 list(TRANSFORM versions REPLACE "_v" ", ")
 write_list(driver_versions ${versions})
 
-find_all(statuses "(CUDA_ERROR_${word}) +=" "${driver_header}")
+find_all(statuses "(CUDA_SUCCESS|CUDA_ERROR_${word}) +=" "${driver_header}")
 write_list(driver_statuses ${statuses})
 
 read_files(text ${HEADERS}/driver_types.h)
-find_all(statuses "\n +(cudaError${word}) +=" "${text}")
+find_all(statuses "\n +(cudaSuccess|cudaError${word}) +=" "${text}")
 write_list(runtime_statuses ${statuses})
 
 file(GLOB paths ${HEADERS}/cuda_runtime_api.h ${HEADERS}/cuda_profiler_api.h ${HEADERS}/cuda_*_interop.h)
