@@ -64,6 +64,8 @@ int call_refuse(struct finding *finding, int status)
     if (may_be_probe && stack_is_in_closed_library(call_stack()))
         return status;
     uint32_t number = send_with_call(finding, status);
+    if (finding->launch.is_in_graph && disposition == ERROR_UNLESS_RECOVERED)
+        capture_failure_number = number;
     if (disposition == ERROR_UNLESS_RECOVERED && finding->launch.kernel)
         recovery_await(number, finding->launch.kernel, NULL);
     else if (disposition == ERROR_UNLESS_HANDLED && call_name())

@@ -233,6 +233,10 @@ static cudaError_t end_capture()
     return cudaStreamEndCapture(stream, &graph);
 }
 
+static void ignore(cudaStream_t, cudaError_t, void *)
+{
+}
+
 static void capture()
 {
     store<<<1, 1>>>(device, 0);
@@ -275,8 +279,7 @@ static void capture()
     SHOW(cudaStreamWaitEvent(branch, event));
     CAPTURED(Global, (cudaEventRecord(event, stream), cudaStreamWaitEvent(branch, event),
                       cudaStreamEndCapture(branch, &graph)));
-    CAPTURED(Global, cudaStreamAddCallback(
-                         stream, [](cudaStream_t, cudaError_t, void *) {}, nullptr, 0));
+    CAPTURED(Global, cudaStreamAddCallback(stream, ignore, nullptr, 0));
     CAPTURED(Global, cudaFreeAsync(device, stream));
     CAPTURED(Global, on_another_thread(end_capture));
     CAPTURED(Relaxed, on_another_thread(end_capture));

@@ -34,6 +34,9 @@ static CUresult launch_known(CUfunction function, struct kernel *kernel, const C
     if (!launch_pack_arguments(kernel, arguments, extra, (uint8_t *)parameters))
         return CUDA_ERROR_INVALID_VALUE;
     CUresult status = is_for_hardware_to_judge(kernel) ? CUDA_SUCCESS : launch_check(&launch, model);
+    // A refused launch spoils a capture. The device never sees this one, and a query has the same effect.
+    if (status && launch.is_in_graph)
+        DEVICE(cuStreamQuery)(config->hStream);
     if (status)
         return status;
     context_finish_at_exit();
