@@ -73,7 +73,7 @@ static void mix_device_stack(uint64_t *hash, const struct device_stack *stack)
 }
 
 // Two findings are the same if they have one cause, one site, and objects that were made at one site.
-static uint64_t identity_of(const struct finding *finding)
+uint64_t channel_identity(const struct finding *finding)
 {
     uint64_t hash = 1;
     mix(&hash, finding->cause);
@@ -115,7 +115,7 @@ static void transmit(const struct finding *finding)
 uint32_t channel_send(struct finding *finding)
 {
     int saved_errno = errno;
-    uint64_t identity = identity_of(finding);
+    uint64_t identity = channel_identity(finding);
     lock_take();
     finding->number = (uintptr_t)map_get(&numbers_by_identity, &identity, sizeof identity);
     if (!finding->number) {

@@ -12,3 +12,5 @@ uint32_t channel_send(struct finding *finding);
 void channel_join(const char *path);
 // Whether this process has sent a finding that is an error whatever the program does next.
 bool channel_has_sent_error(void);
+// Equal for findings that channel_send takes for the same one.
+uint64_t channel_identity(const struct finding *finding);

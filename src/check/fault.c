@@ -2,8 +2,7 @@
 // unclear.
 #include "check/fault.h"
 
-#include "check/call.h"
-#include "check/channel.h"
+#include "check/batch.h"
 #include "check/host.h"
 #include "check/ledger.h"
 
@@ -262,7 +261,5 @@ void fault_report(const struct fault_site *site, struct finding *finding)
         append_callers(site->launch->kernel->ptx, site->calls[0], &finding->device_stack);
     if (finding->cause == CAUSE_TRAP && is_grid_sync_trap(site, &finding->device_stack))
         finding->cause = CAUSE_GRID_SYNC_IN_PLAIN_LAUNCH;
-    uint32_t number = channel_send(finding);
-    if (site->ended_launch)
-        call_note_fault(number);
+    batch_send(site->launch, finding);
 }

@@ -1,5 +1,7 @@
 #include "cpu/observe.h"
 
+#include "check/batch.h"
+
 #include <stdlib.h>
 
 size_t observe_calls(const struct warp *warp, const struct op *op, struct ptx_place *calls, size_t capacity)
@@ -118,6 +120,7 @@ void observe_report(struct grid *grid)
     if (grid->observations.count)
         qsort(grid->observations.items, grid->observations.count, sizeof(struct observation *),
               by_first_occurrence);
+    batch_begin();
     for (size_t i = 0; i < grid->observations.count; i++) {
         struct observation *observation = grid->observations.items[i];
         bool is_wanted =
@@ -126,6 +129,7 @@ void observe_report(struct grid *grid)
             report(grid, observation);
         free(observation);
     }
+    batch_end();
     free(grid->observations.items);
     map_release(&grid->observations_by_key, NULL);
 }

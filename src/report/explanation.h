@@ -20,7 +20,8 @@ struct explanation {
     enum severity severity;
     const char *message; // stands alone
     struct place location;
-    const char *label; // for the marked line; may be NULL
+    const char *anchor; // text on that line to point at, where its column is unknown; may be NULL
+    const char *label;  // for the marked line; may be NULL
     const char *facts[MAX_FACTS];
     size_t fact_count;
     struct note notes[MAX_NOTES];

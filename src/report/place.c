@@ -124,6 +124,7 @@ static void hide_kernel_twin(struct arena *arena, struct place *place, const cha
         if (words_equal(frame->signature, signature) ||
             (i && is_launch_stub(frame - 1) && words_equal(names_unqualified(frame->function), name)))
             frame->is_users = false;
+        place->is_through_stub |= is_launch_stub(frame);
     }
 }
 
@@ -143,12 +144,8 @@ struct place place_on_host(struct arena *arena, struct symbolizer *symbolizer, c
     }
     if (!frames.count)
         return (struct place){0};
-    struct place place = {arena_copy(arena, frames.items, frames.count * sizeof *frames.items),
-                          frames.count,
-                          NULL,
-                          NULL,
-                          NULL,
-                          false};
+    struct place place = {.frames = arena_copy(arena, frames.items, frames.count * sizeof *frames.items),
+                          .count = frames.count};
     free(frames.items);
     if (kernel)
         hide_kernel_twin(arena, &place, kernel);

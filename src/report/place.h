@@ -21,6 +21,7 @@ struct place {
     const char *api;        // the runtime function that the code called, where the stack shows it
     const char *library;    // the function outside the user's code that `at` called
     bool is_on_device;
+    bool is_through_stub; // it passes through the code that nvcc writes for <<<...>>>
 };
 
 // A zeroed struct is ready to use, and opens no file until it is asked about an address in it.

@@ -128,8 +128,7 @@ static void add_finding(struct report *report, const struct explainer *explainer
         VECTOR_PUSH(&report->entries, entry);
         map_put(&report->entries_by_identity, identity, strlen(identity), entry);
     }
-    VECTOR_PUSH(&entry->sightings,
-                (struct sighting){.number = finding->number, .access = finding->access.kind});
+    VECTOR_PUSH(&entry->sightings, (struct sighting){.number = finding->number, .process = finding->process});
     entry->ended_launch |= finding->ended_launch;
     map_put(&report->entries_by_number, &finding->number, sizeof finding->number, entry);
     if (!entry->is_settled && cause_disposition(finding->cause) == ALWAYS_ERROR)
@@ -200,15 +199,24 @@ size_t report_count(const struct report *report, enum severity severity)
     return count;
 }
 
+static uint64_t times_seen(const struct report *report, struct sighting sighting)
+{
+    return 1 + (sighting.number < MAX_COUNTED_FINDINGS ? report->run->repeats[sighting.number] : 0);
+}
+
 uint64_t report_occurrences(const struct report *report, const struct entry *entry)
 {
-    // The read and the write of `a[i] += 1` are one occurrence.
-    uint64_t by_access[ACCESS_KIND_COUNT] = {0}, most = 0;
+    // One launch can give several messages for a line of the user's, from the library lines behind it. So in
+    // device code, each process counts only its most frequent message.
+    bool is_in_kernel = entry->explanation.evidence->threads.count;
+    uint64_t total = 0, most = 0;
     for (size_t i = 0; i < entry->sightings.count; i++) {
-        struct sighting sighting = entry->sightings.items[i];
-        by_access[sighting.access] +=
-            1 + (sighting.number < MAX_COUNTED_FINDINGS ? report->run->repeats[sighting.number] : 0);
-        most = max_u64(most, by_access[sighting.access]);
+        const struct sighting *sighting = &entry->sightings.items[i];
+        if (!is_in_kernel || (i && sighting[-1].process != sighting->process)) {
+            total += most;
+            most = 0;
+        }
+        most = max_u64(most, times_seen(report, *sighting));
     }
-    return most;
+    return total + most;
 }

@@ -15,7 +15,7 @@ struct ending {
 // One message that was folded into an entry.
 struct sighting {
     uint32_t number;
-    enum access_kind access;
+    int32_t process;
     bool is_recovered;
 };
 

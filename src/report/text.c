@@ -133,10 +133,13 @@ static int printed_width(struct page *page, const char *text, size_t bytes)
 }
 
 // Prints the frame's line, and returns the width of what comes before its column.
-static int put_source(struct page *page, const struct frame *frame, const char *line)
+static int put_source(struct page *page, const struct frame *frame, const char *line, const char *anchor)
 {
     size_t length = strlen(line);
-    size_t column = frame->column && frame->column <= length ? frame->column - 1 : strspn(line, " \t");
+    const char *found = anchor ? strstr(line, anchor) : NULL;
+    size_t column = frame->column && frame->column <= length ? frame->column - 1
+                    : found                                  ? (size_t)(found - line)
+                                                             : strspn(line, " \t");
     // Generated code can have very long lines: show the part around the column.
     size_t start = column > MAX_SOURCE_BYTES * 3 / 4 ? column - MAX_SOURCE_BYTES / 2 : 0;
     size_t end = min_u64(length, start + MAX_SOURCE_BYTES);
@@ -207,7 +210,7 @@ static void put_place(struct page *page, const struct place *place)
 {
     const char *line = put_arrow(page, place->at, false);
     if (line)
-        put_source(page, place->at, line);
+        put_source(page, place->at, line, NULL);
     put_callers(page, place);
 }
 
@@ -237,7 +240,7 @@ static void put_location(struct page *page, const struct explanation *explanatio
     }
     put_bar(page);
     end_line(page);
-    int indent = put_source(page, frame, line);
+    int indent = put_source(page, frame, line, explanation->anchor);
     put_bar(page);
     put(page, colour, " %*s^%s%s", indent, "", explanation->label ? " " : "",
         explanation->label ? explanation->label : "");

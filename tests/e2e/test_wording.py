@@ -45,6 +45,7 @@ HELP_FOR_MISTAKES = {
 }
 
 HELP_FOR_CASES = {
+    "block-load-in-debug-grid-stride-loop": "number of valid items",
     "block-load-partial-tile": "number of valid items",
     "copy2d-source-pitch-in-pixels": "probably counts elements",
     "device-global-pointer-never-set": "`d_wind` was never set",
@@ -67,7 +68,7 @@ HELP_FOR_CASES = {
     "row-offsets-one-short": "allocate `rows` + 1",
     "shared-tile-lacks-apron": "halo",
     "struct-copied-shallow": "does not copy what they point at",
-    "thrust-output-too-short": "`thrust::transform` needs at least 1000",
+    "thrust-output-too-short": "never resizes its output",
     "traversal-stack-too-shallow": "local array is too short",
     "workspace-overruns-neighbour": "for each block",
     "workspace-split-unaligned": "`boxes` is already misaligned",
@@ -106,6 +107,14 @@ def test_repeats_are_counted(cuwhy, mistakes):
     result = cuwhy(mistakes, "repeated")
     assert [finding["count"] for finding in result.findings] == [5]
     assert "happened 5 times" in result.stderr
+
+
+@pytest.mark.parametrize("device", ["cpu", "gpu-on-cpu"])
+def test_the_unrolled_accesses_of_a_line_are_one_occurrence(cuwhy, device):
+    case = run_cases.Run(run_cases.CASES / "block-load-partial-tile.cu", "buggy")
+    (finding,) = cuwhy(case.compile(), device=device).findings
+    assert finding["count"] == 1
+    assert "the wrong accesses span elements 1300 to 1535" in finding["facts"]
 
 
 def test_the_call_that_returns_the_error_is_innocent(cuwhy, mistakes, line_of):

@@ -51,6 +51,18 @@ static struct reach measure(const struct draft *draft)
     return reach;
 }
 
+// A launch that ended shows only its first wrong accesses. Shared memory that is indexed by the thread would
+// have been followed to the end of the block.
+static struct reach extrapolate(const struct draft *draft, struct reach reach)
+{
+    const struct finding *finding = draft->finding;
+    bool is_shared = finding->object.kind == OBJECT_SHARED || finding->object.kind == OBJECT_DYNAMIC_SHARED;
+    if (finding->ended_launch && is_shared &&
+        reach.first == (int64_t)xyz_index(finding->launch.block, finding->threads.thread))
+        reach.high = (int64_t)max_u64(reach.high + 1, xyz_volume(finding->launch.block)) - 1;
+    return reach;
+}
+
 static const char *describe_label(const struct draft *draft, const struct reach *reach)
 {
     const char *preposition = draft->finding->access.kind == ACCESS_WRITE ? "to" : "of";
@@ -95,9 +107,10 @@ void explain_out_of_bounds(struct draft *draft)
         out->message = draft_say(draft, "%s %s %s", draft->actor, describe_side(draft, reach.first < 0),
                                  draft_object(draft));
     out->label = describe_label(draft, &reach);
-    out->help = reach_advise(draft, &reach);
+    struct reach likely = extrapolate(draft, reach);
+    out->help = reach_advise(draft, &likely);
     draft_tell_threads(draft);
-    if (reach.low != reach.high)
+    if (reach.low != reach.high && !draft->finding->ended_launch)
         draft_add_fact(draft, draft_say(draft, "the wrong accesses span %ss %" PRId64 " to %" PRId64,
                                         reach.unit, reach.low, reach.high));
     draft_tell_history(draft);

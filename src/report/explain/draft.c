@@ -42,6 +42,19 @@ const char *draft_api_name(const struct draft *draft, const struct place *place,
     return words_start_with(seen, "cu") ? arena_string(draft->arena, seen, strcspn(seen, "_")) : seen;
 }
 
+// A frame in the kernel's own source: its body, or the host function that nvcc makes of it.
+static const struct frame *find_kernel_source(const struct draft *draft)
+{
+    const struct place *places[] = {&draft->device, &draft->launch};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        for (const struct frame *frame = places[i]->frames; frame < places[i]->frames + places[i]->count;
+             frame++)
+            if (frame->file &&
+                words_equal(names_unqualified(frame->function), names_unqualified(draft->out.kernel)))
+                return frame;
+    return NULL;
+}
+
 static void study_kernel(struct draft *draft)
 {
     draft->signature = names_demangle(draft->arena, draft->finding->launch.kernel);
@@ -57,8 +70,8 @@ static void study_kernel(struct draft *draft)
     const struct launch_facts *launch = &draft->finding->launch;
     if (!count && launch->argument_count)
         count = launch->arguments[launch->argument_count - 1].index + 1;
-    const struct frame *body = draft->device.count ? &draft->device.frames[draft->device.count - 1] : NULL;
-    if (body && body->file && body->is_users)
+    const struct frame *body = find_kernel_source(draft);
+    if (body && !draft->is_library_kernel)
         source_parameter_names(draft->arena, body->file, body->line, names_unqualified(name), draft->names,
                                count);
 }
@@ -76,7 +89,14 @@ void draft_begin(struct draft *draft, const struct explainer *explainer, const s
 
     draft->out.kind = cause_kind(finding->cause);
     draft->out.evidence = finding;
+    draft->out.anchor = finding->launch.kernel ? names_unqualified(draft->out.kernel) : call;
     draft->out.location = draft->device.at ? draft->device : draft->launch.at ? draft->launch : draft->host;
+}
+
+const char *draft_library_call(const struct draft *draft)
+{
+    const char *name = draft->device.library;
+    return name && strstr(name, "::") ? name : NULL;
 }
 
 const char *draft_object(const struct draft *draft)
@@ -152,11 +172,11 @@ void draft_tell_threads(struct draft *draft)
     const char *first =
         draft_say(draft, "thread (%u,%u,%u) of block (%u,%u,%u)", threads->thread.x, threads->thread.y,
                   threads->thread.z, threads->block.x, threads->block.y, threads->block.z);
-    // A device that counts accesses can count a thread twice.
+    // The count is for one line, and in a library several lines stand behind the user's one.
     const char *fact;
     if (threads->count >= total && total)
         fact = draft_say(draft, "all %" PRIu64 " threads did this; the first was %s", total, first);
-    else if (threads->is_lower_bound)
+    else if (threads->is_lower_bound || draft->is_library_kernel)
         fact = draft_say(draft, "at least %" PRIu64 " of %" PRIu64 " threads did this; the first was %s",
                          threads->count, total, first);
     else if (threads->count == 1)
@@ -217,6 +237,10 @@ void draft_tell_launch(struct draft *draft)
 void draft_tell_status(struct draft *draft)
 {
     const struct call_facts *call = &draft->finding->call;
-    if (call->status && call->status_name)
+    if (!call->status || !call->status_name)
+        return;
+    if (draft->out.label)
         draft_add_fact(draft, draft_say(draft, "the call fails with %s", call->status_name));
+    else
+        draft->out.label = draft_say(draft, "fails with %s", call->status_name);
 }

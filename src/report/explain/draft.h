@@ -31,6 +31,9 @@ struct place draft_host_place(const struct draft *draft, const struct host_stack
 // The function that made a call, as the user wrote it. `seen` is the guest's name for it, or NULL.
 const char *draft_api_name(const struct draft *draft, const struct place *place, const char *seen);
 
+// The class or namespace function, such as CUB's, inside which the user's device code faulted; or NULL.
+const char *draft_library_call(const struct draft *draft);
+
 // "a 4000-byte buffer", "the 512-byte shared array `tile`".
 const char *draft_object(const struct draft *draft);
 // "reads", "writes", "atomically updates", "calls".

@@ -83,8 +83,9 @@ struct explanation explain_finding(const struct explainer *explainer, const stru
     struct draft draft;
     draft_begin(&draft, explainer, finding);
     draft.failed_allocation = failed_allocation;
-    if (draft.device.at && draft.device.library && draft.device.library[0] != '_')
-        draft_add_fact(&draft, draft_say(&draft, "inside `%s`, which this line calls", draft.device.library));
+    if (draft_library_call(&draft))
+        draft_add_fact(&draft,
+                       draft_say(&draft, "inside `%s`, which this line calls", draft_library_call(&draft)));
     wordings[finding->cause](&draft);
     draft.out.build_advice = advise_on_build(&draft.out);
     draft.out.details = raw_details(&draft);
@@ -107,9 +108,8 @@ struct note explain_consequence(const struct explainer *explainer, const struct 
             draft_say(&draft, "%s is then given a null pointer, probably from this allocation", draft.call);
     } else {
         note.role = "surfaced";
-        const char *origin = cause->kernel
-                                 ? draft_say(&draft, "the %s error of an earlier launch", cause->kind)
-                                 : "the failure of an earlier call";
+        const char *origin = cause->kernel ? draft_say(&draft, "the earlier %s error", cause->kind)
+                                           : "an earlier call's failure";
         note.text = draft_say(&draft, "%s returns %s here, but is innocent: it only passes on %s", draft.call,
                               status, origin);
     }

@@ -14,11 +14,11 @@ static void refuse(struct draft *draft, const char *reason, const char *help)
     draft->out.help = help;
     if (arguments_list(draft))
         draft_add_fact(draft, arguments_list(draft));
+    // A launch with <<<...>>> has no status of its own to return.
     if (status)
         draft_add_fact(
-            draft,
-            draft_say(draft, "the launch fails with %s; after `<<<...>>>` only `cudaGetLastError` shows that",
-                      status));
+            draft, draft_say(draft, "the launch fails with %s%s", status,
+                             draft->launch.is_through_stub ? ", which only `cudaGetLastError` shows" : ""));
 }
 
 void explain_launch_empty(struct draft *draft)
@@ -155,7 +155,7 @@ void explain_no_kernel_image(struct draft *draft)
                      "architecture and newer ones, and machine code only within one generation",
                      sm, sm, sm));
     if (finding->subject)
-        draft->out.label = draft_say(draft, "the program has %s", finding->subject);
+        draft->out.label = draft_say(draft, "built for %s", finding->subject);
 }
 
 void explain_cooperative_too_large(struct draft *draft)

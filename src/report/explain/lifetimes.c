@@ -190,7 +190,7 @@ void explain_destroyed_handle(struct draft *draft)
     else
         draft->out.help =
             draft_say(draft, "destroy the %s only after its last use, or create a new one first", noun);
-    draft_add_fact(draft, "on NVIDIA's driver this is undefined, and may crash");
+    draft->out.label = "undefined: NVIDIA's driver may crash here";
     draft_add_note(draft, "allocated", draft_say(draft, "the %s was created here", noun),
                    draft_host_place(draft, &finding->object.allocated));
     draft_add_note(draft, "freed", "destroyed here", draft_host_place(draft, &finding->object.freed));

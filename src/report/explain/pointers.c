@@ -258,7 +258,8 @@ static const char *advise_on_wild_pointer(const struct draft *draft)
 void explain_wild_pointer(struct draft *draft)
 {
     draft->out.message =
-        draft_say(draft, "%s %s an address that belongs to no %s", draft->actor, draft_verb(draft),
+        draft_say(draft, "%s %s%s an address that belongs to no %s", draft->actor, draft_verb(draft),
+                  draft->finding->access.kind == ACCESS_WRITE ? " to" : "",
                   draft->finding->access.kind == ACCESS_CALL ? "function" : "allocation");
     draft->out.label = access_through(draft);
     draft->out.help = advise_on_wild_pointer(draft);

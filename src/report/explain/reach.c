@@ -45,12 +45,14 @@ static const char *dynamic_shared_size(const struct draft *draft, const struct r
     if (object->kind != OBJECT_DYNAMIC_SHARED || reach->low < 0 || reach->high > 1 << 20)
         return NULL;
     int64_t bytes = (int64_t)object->bytes, needed = (reach->high + 1) * reach->element_bytes;
+    // The launch may have ended before most threads got here.
+    const char *need =
+        draft->finding->ended_launch ? "" : draft_say(draft, "; this line needs at least %" PRId64, needed);
     if (!bytes)
-        return draft_say(
-            draft,
-            "an `extern __shared__` array gets its size from the launch, which gave none: pass it "
-            "in bytes, as in `<<<grid, block, bytes>>>`; this line needs at least %" PRId64,
-            needed);
+        return draft_say(draft,
+                         "an `extern __shared__` array gets its size from the launch, which gave none: pass "
+                         "it in bytes, as in `<<<grid, block, bytes>>>`%s",
+                         need);
     bool is_count =
         bytes == block_threads(draft) || bytes == reach->high + 1 || arguments_equal_to(draft, bytes);
     if (reach->element_bytes > 1 && is_count && reach->high < bytes)
@@ -59,11 +61,11 @@ static const char *dynamic_shared_size(const struct draft *draft, const struct r
                          ", is probably a number of elements, but it counts "
                          "bytes: multiply it by the size of an element, to get %" PRId64,
                          bytes, bytes * reach->element_bytes);
-    return draft_say(draft,
-                     "the launch gave %" PRId64
-                     " bytes of dynamic shared memory, and this line needs at least %" PRId64
-                     ": raise the third value in `<<<...>>>`, or bound the index",
-                     bytes, needed);
+    return draft_say(
+        draft,
+        "the launch gave %" PRId64
+        " bytes of dynamic shared memory: raise the third value in `<<<...>>>`, or bound the index%s",
+        bytes, need);
 }
 
 // A product that wrapped lies near -2^31, or near that divided by whatever the kernel then divides by.
@@ -96,14 +98,16 @@ static const char *unsigned_wrap(const struct draft *draft, const struct reach *
                      below);
 }
 
+// Libraries keep plain indices in objects, which a -G build loads from memory like any data.
+static bool is_from_data(const struct draft *draft)
+{
+    return draft->finding->access.index_is_loaded && !draft_library_call(draft);
+}
+
 static const char *index_from_data(const struct draft *draft, const struct reach *reach)
 {
-    if (!draft->finding->access.index_is_loaded)
+    if (!is_from_data(draft))
         return NULL;
-    if (reach->low < 0)
-        return "the index depends on data that the kernel read, and is negative: if a value such as -1 marks "
-               "padding or a "
-               "missing entry, skip it; otherwise check how that data was made";
     if (reach->high == reach->length)
         return draft_say(draft,
                          "the index depends on data that the kernel read, and reaches %" PRId64
@@ -123,6 +127,9 @@ static const char *negative_index(const struct draft *draft, const struct reach 
     int64_t depth = -reach->low, width = (int64_t)launch->grid.x * launch->block.x;
     if (depth <= 0)
         return NULL;
+    if (is_from_data(draft))
+        return "the index depends on data that the kernel read, and is negative: if a value such as -1 marks "
+               "padding or a missing entry, skip it; otherwise check how that data was made";
     if (depth == 1)
         return "the index is -1: the first element has no neighbour before it, so skip that access or clamp "
                "the index at 0";
@@ -342,11 +349,12 @@ static const char *missing_halo(const struct draft *draft, const struct reach *r
     if (excess > WIDEST_HALO || excess >= reach->length)
         return NULL;
     if (draft->finding->object.kind == OBJECT_SHARED)
-        return draft_say(draft,
-                         "the array is %s too short: if it is a tile, it probably lacks room for its halo; "
-                         "declare it with at "
-                         "least %" PRId64 ", or bound the index",
-                         elements(draft, reach, excess), reach->high + 1);
+        return draft_say(
+            draft,
+            "the array is at least %s too short: if it is a tile, it probably lacks room for its halo; "
+            "declare it with at "
+            "least %" PRId64 ", or bound the index",
+            elements(draft, reach, excess), reach->high + 1);
     return draft_say(draft,
                      "the accesses end only %s too far: if they are to neighbours, clamp or skip them at the "
                      "edge; otherwise "
@@ -370,10 +378,10 @@ const char *reach_advise(const struct draft *draft, const struct reach *reach)
 {
     // The more particular the evidence that a rule needs, the earlier it stands.
     static const char *(*const rules[])(const struct draft *, const struct reach *) = {
-        dynamic_shared_size,  signed_overflow, unsigned_wrap,     library_range,     local_array,
-        index_from_data,      negative_index,  pitch_as_elements, bytes_as_elements, swapped_launch,
-        count_exceeds_buffer, missing_guard,   one_per_member,    off_by_one,        extra_row,
-        partial_tile,         scaled_index,    missing_halo,
+        dynamic_shared_size, signed_overflow,   negative_index,    unsigned_wrap,  library_range,
+        local_array,         pitch_as_elements, bytes_as_elements, swapped_launch, count_exceeds_buffer,
+        missing_guard,       index_from_data,   one_per_member,    off_by_one,     extra_row,
+        partial_tile,        scaled_index,      missing_halo,
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         const char *help = rules[i](draft, reach);
