@@ -33,6 +33,9 @@ cuwhy: 1 error; 1 of 1 launches checked on the CPU device (checks: memory)
 HELP_FOR_MISTAKES = {
     "unguarded": "lacks a guard",
     "bytes": "lacks `* sizeof(float)`",
+    "struct": "`n` is 100: the kernel probably lacks a guard",
+    "wide": "hangs over the end",
+    "pointer-size": "`sizeof` of a pointer",
     "unsigned": "unsigned subtraction",
     "shared-elements": "probably a number of elements",
     "swapped": "probably swapped",
@@ -65,7 +68,7 @@ HELP_FOR_CASES = {
     "padding-slot-not-skipped": "marks padding",
     "pitch-used-as-elements": "counts bytes",
     "readback-direction-pasted": "write `cudaMemcpyDeviceToHost`",
-    "row-offsets-one-short": "allocate `rows` + 1",
+    "row-offsets-one-short": "reaches `rows` itself",
     "shared-tile-lacks-apron": "halo",
     "struct-copied-shallow": "does not copy what they point at",
     "thrust-output-too-short": "never resizes its output",

@@ -38,6 +38,21 @@ __global__ void mirror(float *out)
     *out = tile[blockIdx.x];
 }
 
+struct particle {
+    float x, y, z;
+};
+
+__global__ void lift(particle *particles, int n)
+{
+    particles[threadIdx.x].y = n;
+}
+
+__global__ void fill_wide(float *out, int n)
+{
+    if (4 * threadIdx.x < n)
+        ((float4 *)out)[threadIdx.x] = float4{};
+}
+
 static float *allocate(size_t bytes)
 {
     float *buffer = nullptr;
@@ -61,6 +76,12 @@ int main(int, char **words)
             increment<<<4, 256>>>(buffer, n);
     if (mode == "bytes")
         fill<<<4, 256>>>(allocate(n), n);
+    if (mode == "struct")
+        lift<<<1, 128>>>((particle *)allocate(100 * sizeof(particle)), 100);
+    if (mode == "wide")
+        fill_wide<<<1, 32>>>(allocate(50 * sizeof(float)), 50);
+    if (mode == "pointer-size")
+        fill<<<4, 256>>>(allocate(sizeof buffer), n);
     if (mode == "unsigned")
         shift<<<1, 32>>>(buffer, buffer);
     if (mode == "shared-elements")

@@ -15,6 +15,22 @@ static int64_t index_at(const struct draft *draft, const struct reach *reach, de
     return offset / reach->element_bytes - (offset % reach->element_bytes < 0);
 }
 
+// A struct's size is not in the signature, but shows in the steps between threads or in a count. Else 1.
+static uint64_t struct_bytes(const struct draft *draft)
+{
+    enum { LARGEST_STRUCT_BYTES = 1024 };
+    const struct finding *finding = draft->finding;
+    uint64_t bytes = finding->object.bytes, span = finding->access.highest - finding->access.lowest;
+    uint64_t steps = finding->threads.count - 1;
+    if (finding->threads.count > 1 && span >= steps && span % steps == 0 && bytes % (span / steps) == 0 &&
+        span / steps <= LARGEST_STRUCT_BYTES)
+        return span / steps;
+    for (uint64_t size = max_u64(finding->access.bytes, 2); size <= LARGEST_STRUCT_BYTES; size++)
+        if (bytes % size == 0 && arguments_equal_to(draft, (int64_t)(bytes / size)))
+            return size;
+    return 1;
+}
+
 static uint64_t element_bytes(const struct draft *draft)
 {
     const struct finding *finding = draft->finding;
@@ -22,9 +38,8 @@ static uint64_t element_bytes(const struct draft *draft)
     uint64_t declared = arguments_pointee_bytes(draft), accessed = max_u64(finding->access.bytes, 1);
     if (declared > 1)
         return declared;
-    // The size of a struct is unknown, and the access is to one member.
     if (type && !declared && !words_equal(type, "void"))
-        return 1;
+        return struct_bytes(draft);
     uint64_t offset = finding->access.address - finding->object.start;
     return offset % accessed ? 1 : accessed;
 }

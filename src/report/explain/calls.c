@@ -79,6 +79,9 @@ void explain_out_of_memory(struct draft *draft)
             "read as a signed number the size is %" PRId64 ": a product probably overflowed an `int`, or a "
             "difference went below zero; compute it in `size_t` from the first factor on",
             asked);
+    else if (asked <= available && draft->explainer->run->device != DEVICE_GPU)
+        draft->out.help = "the modelled GPU has room, but the CPU device keeps its memory in this machine's, "
+                          "which refused: use a smaller input";
     else if (asked >> 40)
         draft->out.help = "no device is that large: the size probably comes from a variable that was never "
                           "set, or has a factor too many";

@@ -93,8 +93,8 @@ void explain_free_twice(struct draft *draft)
     draft->out.message = draft_say(draft, "%s frees %s a second time", freer(draft), draft_object(draft));
     draft->out.label = "already freed";
     if (draft->finding->threads.count)
-        draft->out.help =
-            "exactly one thread must free each block, once: guard the call with the thread's index";
+        draft->out.help = "free each block once, in one thread: look for a second `free`, or for one that "
+                          "several threads reach";
     else if (deallocator && strstr(deallocator, "Reset"))
         draft->out.help = draft_say(
             draft, "`%s` had already freed everything: free first, and let owners go out of scope before it",

@@ -277,7 +277,7 @@ void explain_device_pointer_on_host(struct draft *draft)
         draft->out.label =
             draft_say(draft, "%s at byte %" PRId64 " of %s on the device", draft->out.label,
                       (int64_t)(finding->access.address - finding->object.start), draft_object(draft));
-    if (draft->host.library)
+    if (draft->host.library && draft->host.library[0] != '_')
         draft_add_fact(draft, draft_say(draft, "inside `%s`, which this line calls", draft->host.library));
     if (words_start_with(draft->host.library, "thrust::"))
         draft->out.help = "Thrust takes a raw pointer for host memory: pass `thrust::device` as the first "

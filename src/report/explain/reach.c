@@ -201,6 +201,31 @@ static const char *bytes_as_elements(const struct draft *draft, const struct rea
                      bytes, container(draft), bytes, size);
 }
 
+static const char *size_of_pointer(const struct draft *draft, const struct reach *reach)
+{
+    const struct object_facts *object = &draft->finding->object;
+    if (object->kind >= OBJECT_VARIABLE || object->bytes != sizeof(device_address) ||
+        reach->high < 4 * reach->length)
+        return NULL;
+    return draft_say(draft,
+                     "the kernel uses %s, and the buffer has 8 bytes: its size probably lacks the count, or "
+                     "is the `sizeof` of a pointer",
+                     elements(draft, reach, reach->high + 1));
+}
+
+static const char *wide_tail(const struct draft *draft, const struct reach *reach)
+{
+    const struct finding *finding = draft->finding;
+    int64_t width = (int64_t)finding->access.bytes / reach->element_bytes;
+    if (width < 2 || finding->access.highest - finding->object.start >= finding->object.bytes)
+        return NULL;
+    return draft_say(draft,
+                     "each access covers %s, and %" PRId64
+                     " is no multiple of that, so the last one hangs over the end: handle the remainder one "
+                     "by one, or pad the %s",
+                     elements(draft, reach, width), reach->length, container(draft));
+}
+
 static const char *swapped_launch(const struct draft *draft, const struct reach *reach)
 {
     enum { WARP = 32, MOST_THREADS = 1024 };
@@ -288,8 +313,8 @@ static const char *off_by_one(const struct draft *draft, const struct reach *rea
         return draft_say(draft,
                          "the index reaches %s itself, exactly one too far: probably a `<=` that should be "
                          "`<`, or an `i + 1` "
-                         "at the last element; if that element is meant, allocate %s + 1",
-                         count, count);
+                         "at the last element; if that element is meant, allocate one more",
+                         count);
     return draft_say(
         draft,
         "the index is exactly one too far: probably a `<=` that should be `<`, or an `i + 1` at the last "
@@ -302,7 +327,8 @@ static const char *partial_tile(const struct draft *draft, const struct reach *r
     enum { MOST_ITEMS = 16 };
     int64_t threads = block_threads(draft), end = (int64_t)round_up(reach->high + 1, threads);
     // One unrolled access covers only every few elements of the tile.
-    if (threads < 32 || end - reach->high > MOST_ITEMS || draft->finding->object.kind >= OBJECT_SHARED)
+    if (threads < 32 || !words_equal(reach->unit, "element") || end - reach->high > MOST_ITEMS ||
+        draft->finding->object.kind >= OBJECT_SHARED)
         return NULL;
     for (int64_t tile = threads; tile <= MOST_ITEMS * threads && tile < reach->length; tile += threads)
         if (reach->length % tile && (int64_t)round_up(reach->length, tile) == end)
@@ -378,10 +404,11 @@ const char *reach_advise(const struct draft *draft, const struct reach *reach)
 {
     // The more particular the evidence that a rule needs, the earlier it stands.
     static const char *(*const rules[])(const struct draft *, const struct reach *) = {
-        dynamic_shared_size, signed_overflow,   negative_index,    unsigned_wrap,  library_range,
-        local_array,         pitch_as_elements, bytes_as_elements, swapped_launch, count_exceeds_buffer,
-        missing_guard,       index_from_data,   one_per_member,    off_by_one,     extra_row,
-        partial_tile,        scaled_index,      missing_halo,
+        dynamic_shared_size, signed_overflow, negative_index,    unsigned_wrap,
+        library_range,       local_array,     pitch_as_elements, bytes_as_elements,
+        size_of_pointer,     wide_tail,       swapped_launch,    count_exceeds_buffer,
+        missing_guard,       index_from_data, one_per_member,    off_by_one,
+        extra_row,           partial_tile,    scaled_index,      missing_halo,
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         const char *help = rules[i](draft, reach);
