@@ -35,6 +35,7 @@ endfunction()
 cuwhy_sources(common_sources base finding)
 add_library(common STATIC ${common_sources})
 
+include(cmake/gpu.cmake)
 include(cmake/guest.cmake)
 include(cmake/launcher.cmake)
 

@@ -1,0 +1,142 @@
+// Calls and traps: the trail is passed on, the heap is watched, and what ends a launch is announced first.
+#include "gpu/instrument/protocol.h"
+#include "gpu/instrument/rewriter.h"
+
+#include <string.h>
+
+void calls_emit_trail(struct rewriter *rewriter)
+{
+    if (rewriter->result->has_header)
+        EMIT(rewriter, "ld.param.u64 %%a, [" HEADER_PARAMETER "+%zu];", offsetof(struct launch_header, trail));
+    else if (function_takes_trail(rewriter->function))
+        EMIT(rewriter, "ld.param.u64 %%a, [" TRAIL_PARAMETER "];");
+    else
+        EMIT(rewriter, "mov.u64 %%a, 0;");
+}
+
+// `target` is a 64-bit operand.
+static void emit_stop(struct rewriter *rewriter, uint32_t site, const char *target)
+{
+    calls_emit_trail(rewriter);
+    EMIT(rewriter,
+         "{ .param .b32 $site; .param .b64 $trail; .param .b64 $target;\n"
+         "st.param.b32 [$site], %u; st.param.b64 [$trail], %%a; st.param.b64 [$target], %s;\n"
+         "call __cuwhy_stop, ($site, $trail, $target); }",
+         site, target);
+}
+
+static void announce(struct rewriter *rewriter, uint32_t instruction, struct site site)
+{
+    uint32_t end = function_emit_guard(rewriter, &rewriter->function->instructions.items[instruction]);
+    emit_stop(rewriter, function_add_site(rewriter, instruction, site), "0");
+    EMIT(rewriter, "$X%u:", end);
+}
+
+void calls_emit_trap(struct rewriter *rewriter, uint32_t instruction)
+{
+    announce(rewriter, instruction, (struct site){.kind = SITE_TRAP});
+    check_emit_unchecked(rewriter, instruction);
+}
+
+static void check_target(struct rewriter *rewriter, uint32_t instruction, const struct ptx_operand *target)
+{
+    const struct ptx_module *module = rewriter->function->module;
+    struct site site = {.kind = SITE_ACCESS, .access = ACCESS_CALL, .align_bytes = 1};
+    uint32_t end = function_emit_guard(rewriter, &rewriter->function->instructions.items[instruction]);
+    EMIT(rewriter, "mov.b64 %%b, %%r%u; mov.pred %%q, 0;", target->index);
+    for (size_t i = 0; i < module->functions.count; i++)
+        if (module->functions.items[i]->is_address_taken && !module->functions.items[i]->is_kernel)
+            EMIT(rewriter, "mov.u64 %%a, %s; setp.eq.or.u64 %%q, %%a, %%b, %%q;",
+                 module->functions.items[i]->name);
+    EMIT(rewriter, "@%%q bra $X%u;", end);
+    emit_stop(rewriter, function_add_site(rewriter, instruction, site), "%b");
+    EMIT(rewriter, "$X%u:", end);
+}
+
+static bool stores_parameter(const struct ptx_instruction *instruction)
+{
+    return instruction->form->opcode == OP_ST && instruction->form->spaces[0] == SPACE_PARAM;
+}
+
+// Where the first argument of the call comes from.
+static struct ptx_origin first_argument(const struct rewriter *rewriter, uint32_t instruction,
+                                        const struct ptx_call *call)
+{
+    while (call->argument_count && call->arguments->kind == OPERAND_VARIABLE && instruction--) {
+        const struct ptx_instruction *store = &rewriter->function->instructions.items[instruction];
+        const struct ptx_operand *address = stores_parameter(store) ? ptx_address_of(store) : NULL;
+        if (address && store->operand_count > 1 && address->items[0].variable == call->arguments->variable)
+            return ptx_origin_of(rewriter->provenance, &store->operands[1]);
+    }
+    return (struct ptx_origin){0};
+}
+
+// The call, with `added` after its arguments.
+static void emit_call(struct rewriter *rewriter, const struct ptx_instruction *instruction, const char *prefix,
+                      const char *added)
+{
+    struct ptx_call call = ptx_call_of(instruction);
+    if (instruction->is_guarded)
+        fprintf(rewriter->out, "@%s%%r%u ", instruction->is_guard_negated ? "!" : "", instruction->guard);
+    fprintf(rewriter->out, "%s ", instruction->form->spelling);
+    if (call.result_count) {
+        ptx_print_operand(rewriter->out, &instruction->operands[0], NULL);
+        fputs(", ", rewriter->out);
+    }
+    fprintf(rewriter->out, "%s%s, (", prefix, call.target->function->name);
+    for (size_t i = 0; i < call.argument_count; i++) {
+        ptx_print_operand(rewriter->out, &call.arguments[i], NULL);
+        fputs(", ", rewriter->out);
+    }
+    EMIT(rewriter, "%s); }", added);
+}
+
+static bool is_builtin(const struct ptx_function *callee, const char *name)
+{
+    return callee && !callee->has_body && !strcmp(callee->name, name);
+}
+
+uint32_t calls_emit(struct rewriter *rewriter, uint32_t start)
+{
+    const struct ptx_instruction *instructions = rewriter->function->instructions.items;
+    uint32_t at = start;
+    while (at + 1 < rewriter->function->instructions.count && stores_parameter(&instructions[at]) &&
+           !rewriter->steps[at].check_count)
+        at++;
+    if (instructions[at].form->opcode != OP_CALL)
+        return start;
+    struct ptx_call call = ptx_call_of(&instructions[at]);
+    const struct ptx_function *callee = call.target->kind == OPERAND_FUNCTION ? call.target->function : NULL;
+    bool is_heap = is_builtin(callee, "malloc") || is_builtin(callee, "free");
+    bool passes_trail = callee && function_takes_trail(callee);
+
+    uint32_t site = 0;
+    if (is_heap || passes_trail) {
+        site = function_add_site(rewriter, at, (struct site){.kind = is_heap ? SITE_HEAP : SITE_CALL});
+        calls_emit_trail(rewriter);
+    }
+    if (passes_trail)
+        EMIT(rewriter, "mov.b64 {%%x, %%y}, %%a; mad.lo.u32 %%x, %%x, %u, %u; mov.b64 %%a, {%%x, %%y};",
+             TRAIL_FACTOR, site);
+    else if (is_builtin(callee, "__assertfail"))
+        announce(rewriter, at, (struct site){.kind = SITE_ASSERT, .origin = first_argument(rewriter, at, &call)});
+    else if (call.target->kind == OPERAND_REGISTER)
+        check_target(rewriter, at, call.target);
+
+    for (uint32_t store = start; store < at; store++)
+        check_emit_unchecked(rewriter, store);
+    if (is_heap) {
+        EMIT(rewriter, "{ .param .b32 $site; .param .b64 $trail;");
+        EMIT(rewriter, "st.param.b32 [$site], %u; st.param.b64 [$trail], %%a;", site);
+        emit_call(rewriter, &instructions[at], "__cuwhy_", "$site, $trail");
+    } else if (passes_trail) {
+        EMIT(rewriter, "{ .param .b64 $trail; st.param.b64 [$trail], %%a;");
+        emit_call(rewriter, &instructions[at], "", "$trail");
+    } else {
+        ptx_print_instruction(rewriter->out, &instructions[at], NULL);
+    }
+    check_emit_roots(rewriter, at);
+    if (rewriter->module_frees && (!callee || callee->has_body || is_heap))
+        check_emit_forget(rewriter);
+    return at + 1;
+}

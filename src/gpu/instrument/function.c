@@ -1,0 +1,129 @@
+// Rewrites one function: its hot code in the original order, then its cold code.
+#include "gpu/instrument/protocol.h"
+#include "gpu/instrument/rewriter.h"
+
+#include <stdlib.h>
+
+// A function whose address is taken must keep the signature that its callers expect.
+bool function_takes_trail(const struct ptx_function *function)
+{
+    size_t count = function->parameters.count;
+    bool is_variadic = count && !function->parameters.items[count - 1]->bytes;
+    return function->has_body && !function->is_kernel && !function->is_address_taken && !is_variadic;
+}
+
+const char *function_trail_parameter(const struct ptx_function *function)
+{
+    return function_takes_trail(function) ? ".param .b64 " TRAIL_PARAMETER : NULL;
+}
+
+uint32_t function_add_site(struct rewriter *rewriter, uint32_t instruction, struct site site)
+{
+    site.place = (struct ptx_place){rewriter->function, instruction};
+    VECTOR_PUSH(&rewriter->sites->all, site);
+    return rewriter->sites->all.count;
+}
+
+uint32_t function_emit_guard(struct rewriter *rewriter, const struct ptx_instruction *instruction)
+{
+    if (instruction->is_guarded)
+        EMIT(rewriter, "@%s%%r%u bra $X%u;", instruction->is_guard_negated ? "" : "!", instruction->guard,
+             rewriter->label_count);
+    return rewriter->label_count++;
+}
+
+static void mark_targets(struct rewriter *rewriter, const struct ptx_operand *operands, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (operands[i].kind == OPERAND_LABEL)
+            rewriter->steps[rewriter->function->labels.items[operands[i].index].instruction].is_target = true;
+        else if (operands[i].kind == OPERAND_LIST)
+            mark_targets(rewriter, operands[i].items, operands[i].count);
+}
+
+static void emit_body(struct rewriter *rewriter)
+{
+    const struct ptx_instruction *instructions = rewriter->function->instructions.items;
+    size_t count = rewriter->function->instructions.count;
+    for (uint32_t at = 0; at < count; at++) {
+        if (instructions[at].form->opcode != OP_LABEL)
+            mark_targets(rewriter, instructions[at].operands, instructions[at].operand_count);
+        check_plan(rewriter, at);
+    }
+    check_emit_forget(rewriter);
+    for (uint32_t at = 0, next; at < count; at = next) {
+        if ((next = segment_emit(rewriter, at)) > at || (next = calls_emit(rewriter, at)) > at)
+            continue;
+        if (instructions[next++].form->opcode == OP_TRAP)
+            calls_emit_trap(rewriter, at);
+        else
+            check_emit_exactly(rewriter, at);
+    }
+    EMIT(rewriter, "ret;");
+}
+
+static void print_registers(FILE *out, const struct rewriter *rewriter)
+{
+    const struct ptx_function *function = rewriter->function;
+    fprintf(out, ".reg .b64 %%a, %%b, %%d, %%e; .reg .b32 %%x, %%y, %%z; .reg .pred %%ok, %%fresh, %%q, %%p<%d>;\n",
+            MAX_SEGMENT_CHECKS);
+    for (size_t i = 0; i < rewriter->caches.count; i++)
+        fprintf(out, ".reg .b64 %%low%zu, %%high%zu, %%root%zu;\n", i, i, i);
+    for (size_t i = 0; i < function->registers.count; i++)
+        if (rewriter->has_copy[i])
+            fprintf(out, ".reg .%s %%c%zu;\n", ptx_type_name(function->registers.items[i]), i);
+}
+
+static void print_opening(FILE *out, const struct rewriter *rewriter, unsigned register_limit)
+{
+    const struct ptx_function *function = rewriter->function;
+    size_t slot_count = rewriter->result->slots.count;
+    char header[64];
+    snprintf(header, sizeof header, ".param .align 8 .b8 " HEADER_PARAMETER "[%zu]",
+             sizeof(struct launch_header) + slot_count * sizeof(struct bounds));
+    ptx_print_signature(out, function, rewriter->result->has_header ? header : function_trail_parameter(function));
+    if (register_limit && !function->max_registers)
+        fprintf(out, ".maxnreg %u\n", register_limit);
+    fputs("{\n", out);
+    ptx_print_locals(out, function);
+    print_registers(out, rewriter);
+    if (slot_count)
+        fprintf(out,
+                "ld.param.u64 %%a, [" HEADER_PARAMETER "+%zu]; setp.eq.u64 %%fresh, %%a, 0; mov.u32 %%x, 0;\n"
+                "@!%%fresh ld.global.u32 %%x, [%%a]; setp.eq.u32 %%fresh, %%x, 0;\n",
+                offsetof(struct launch_header, stale));
+}
+
+void function_rewrite(FILE *out, struct rewriter *rewriter, unsigned register_limit)
+{
+    const struct ptx_function *function = rewriter->function;
+    struct arena *arena = &rewriter->arena;
+    size_t registers = function->registers.count, hot_bytes, cold_bytes;
+    char *hot, *cold;
+    // A kernel whose address is taken can be launched from the device, with no parameter but its own.
+    rewriter->result->has_header = function->is_kernel && !function->is_address_taken &&
+                                   function->parameter_bytes + sizeof(struct launch_header) <= MAX_PARAMETER_BYTES;
+    rewriter->provenance = ptx_provenance_create(function);
+    rewriter->facts = facts_create(function);
+    rewriter->steps = arena_alloc(arena, function->instructions.count * sizeof *rewriter->steps);
+    rewriter->uses = arena_alloc(arena, registers * sizeof *rewriter->uses);
+    rewriter->has_copy = arena_alloc(arena, registers);
+    rewriter->reads_copy = arena_alloc(arena, registers);
+    rewriter->out = rewriter->hot = open_memstream(&hot, &hot_bytes);
+    rewriter->cold = open_memstream(&cold, &cold_bytes);
+
+    emit_body(rewriter);
+    fclose(rewriter->hot);
+    fclose(rewriter->cold);
+    print_opening(out, rewriter, register_limit);
+    fprintf(out, "%s%s}\n", hot, cold);
+
+    free(hot);
+    free(cold);
+    free(rewriter->caches.items);
+    map_release(&rewriter->cache_numbers, NULL);
+    map_release(&rewriter->slot_arguments, NULL);
+    facts_destroy(&rewriter->facts);
+    ptx_provenance_destroy(rewriter->provenance);
+    arena_release(arena);
+}

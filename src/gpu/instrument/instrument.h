@@ -1,0 +1,52 @@
+// Rewrites a module so that it checks its own accesses.
+#pragma once
+
+#include "base/error.h"
+#include "ptx/provenance.h"
+#include "ptx/source.h"
+
+enum site_kind { SITE_ACCESS, SITE_CALL, SITE_TRAP, SITE_ASSERT, SITE_HEAP, SITE_UNCHECKED };
+
+// An instruction that device code can name by number.
+struct site {
+    enum site_kind kind;
+    struct ptx_place place;
+    enum access_kind access;
+    uint32_t align_bytes;
+    struct ptx_origin origin; // of the address, the call's target or the assertion's text
+};
+
+// A site's number is its index plus 1. One list serves all modules.
+struct sites {
+    VECTOR(struct site) all;
+};
+
+// Bounds that the host works out at each launch: the values that a base register derived from one pointer
+// argument may have, if the bytes from `first` to `end` past it are to lie in that argument's object.
+struct slot {
+    uint32_t argument_offset_bytes; // in the packed parameters
+    uint32_t align_bytes;           // the code takes the argument to be aligned to this
+    int64_t first, end;
+};
+
+struct instrumented_function {
+    bool has_header; // a kernel that takes a `struct launch_header`, and its slots' bounds
+    VECTOR(struct slot) slots;
+};
+
+struct instrumented {
+    char *text;
+    struct instrumented_function *functions; // by index
+    size_t first_site, end_site;             // indexes
+    bool uses_heap, has_unbounded_stack;
+};
+
+enum { MAX_PARAMETER_BYTES = 4096 };
+
+// `register_limits`, unless NULL, gives each kernel's by function index, or 0.
+bool instrument_module(const struct ptx_module *module, const unsigned *register_limits, struct sites *sites,
+                       struct instrumented *result, struct error *error);
+void instrument_release(const struct ptx_module *module, struct instrumented *instrumented);
+// The most registers that a kernel can have and still fit as many threads on a multiprocessor as it does
+// with `registers`.
+unsigned instrument_register_limit(const struct ptx_function *kernel, unsigned registers);

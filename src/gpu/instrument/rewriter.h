@@ -1,0 +1,116 @@
+// The state of rewriting one function, which the instrumenter's files share.
+//
+// Besides the function's own registers, the new code has these:
+//   %ok, %pN            all checks of a segment passed; check N of it passed
+//   %fresh              the bounds that the host passed still hold
+//   %lowN, %highN       the bounds that cache N last learned
+//   %rootN              the pointer that they belong to
+//   %a %b %d %e         scratch, of 64 bits
+//   %x %y %z, %q        scratch, of 32 bits; and a predicate
+#pragma once
+
+#include "gpu/instrument/access.h"
+#include "gpu/instrument/facts.h"
+#include "gpu/instrument/instrument.h"
+#include "ptx/print.h"
+
+#define HEADER_PARAMETER "__cuwhy_header"
+#define TRAIL_PARAMETER "__cuwhy_trail"
+
+enum { MAX_SEGMENT_CHECKS = 12 };
+
+// Where an access's bounds come from.
+enum method {
+    BY_NOTHING, // it is known to be right, or its space has no bounds to go by
+    BY_SLOT,
+    BY_VARIABLE,
+    BY_SHARED_WINDOW,
+    BY_CACHE,
+};
+
+// A test that the bytes from `first` to `end` past a base are in bounds. It can serve several accesses.
+struct check {
+    struct access access;
+    struct ptx_origin origin;
+    enum method method;
+    uint32_t instruction, site, cache;
+    int64_t first, end;
+};
+
+// What is known of each instruction before any is rewritten.
+struct step {
+    struct check *checks;
+    unsigned check_count, lanes;
+    bool is_plain, must_run;
+    bool is_proven; // a plain access that cannot go wrong
+    bool is_root;   // a cache follows what it produces
+    bool is_target; // a label that is jumped to
+};
+
+struct cache {
+    bool has_root;
+    uint32_t instruction, value_register;
+};
+
+// What one segment does with a register. An `_end` is the last such instruction plus 1.
+struct register_use {
+    uint32_t segment_plus_1, read_end, written_end;
+    uint32_t ready_at; // the first place from which its value can be worked out ahead
+    bool is_input, is_needed;
+};
+
+struct rewriter {
+    const struct ptx_function *function;
+    struct instrumented_function *result;
+    struct sites *sites;
+    bool module_frees; // so a call can make cached bounds wrong
+    struct ptx_provenance *provenance;
+    struct facts facts;
+    struct arena arena;
+    struct step *steps;
+    VECTOR(struct cache) caches;
+    struct map cache_numbers, slot_arguments;
+    struct register_use *uses;
+    bool *has_copy, *reads_copy; // by register: whether `%cN` is ever used, and whether it is now
+    FILE *out, *hot, *cold; // `out` is one of the other two
+    uint32_t label_count;
+};
+
+#define EMIT(rewriter, ...) (fprintf((rewriter)->out, __VA_ARGS__), fputc('\n', (rewriter)->out))
+
+// function.c
+void function_rewrite(FILE *out, struct rewriter *rewriter, unsigned register_limit);
+bool function_takes_trail(const struct ptx_function *function);
+// The declaration of the parameter that is added to a function that is no kernel, or NULL.
+const char *function_trail_parameter(const struct ptx_function *function);
+uint32_t function_add_site(struct rewriter *rewriter, uint32_t instruction, struct site site);
+// Opens code that runs only if the instruction's guard holds. Returns the label `$XN` that must close it.
+uint32_t function_emit_guard(struct rewriter *rewriter, const struct ptx_instruction *instruction);
+
+// check.c
+void check_plan(struct rewriter *rewriter, uint32_t instruction);
+// Sets the predicate to whether the check passes.
+void check_emit_test(struct rewriter *rewriter, const struct check *check, const char *predicate,
+                     const struct ptx_renaming *renaming);
+// Emits the instruction behind exact checks of its own.
+void check_emit_exactly(struct rewriter *rewriter, uint32_t instruction);
+// Emits it as it is, then what caches need to know of its result.
+void check_emit_unchecked(struct rewriter *rewriter, uint32_t instruction);
+void check_emit_zeroes(struct rewriter *rewriter, const struct ptx_instruction *instruction, const char *guard);
+void check_emit_roots(struct rewriter *rewriter, uint32_t instruction);
+// Empties every cache.
+void check_emit_forget(struct rewriter *rewriter);
+
+// segment.c
+// Emits a run of instructions from `start`, and returns where it ends: at `start`, if none can begin there.
+uint32_t segment_emit(struct rewriter *rewriter, uint32_t start);
+
+// calls.c
+// Leaves this function's trail in %a.
+void calls_emit_trail(struct rewriter *rewriter);
+// Emits a call, with the stores to its parameters that begin at `start`. Returns where they end: at `start`,
+// if that is no call.
+uint32_t calls_emit(struct rewriter *rewriter, uint32_t start);
+void calls_emit_trap(struct rewriter *rewriter, uint32_t instruction);
+
+
