@@ -1,0 +1,12 @@
+// Reads the mailboxes, and decides which record explains a fault.
+#pragma once
+
+#include "gpu/context.h"
+
+void collect_all(void);
+// Only if device code has written something.
+void collect_news(void);
+// From a context that the driver has destroyed. The caller holds the lock.
+void collect_last(struct context *context);
+// Waits a while for work that is still running, then collects.
+void collect_at_exit(void);

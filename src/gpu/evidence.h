@@ -1,0 +1,9 @@
+// Turns what device code wrote down into findings. Callers hold the lock.
+#pragma once
+
+#include "gpu/instrument/instrument.h"
+#include "gpu/instrument/protocol.h"
+
+// NULL if the number is no site's: a wild store may have hit the record.
+const struct site *evidence_site(uint32_t number);
+void evidence_report(const struct sighting *first, const struct totals *totals, bool ended_launch);

@@ -1,0 +1,33 @@
+// The kernels behind the program's CUfunction and CUkernel handles, and their twins.
+#pragma once
+
+#include "gpu/image.h"
+
+struct twin_function {
+    struct context *context;
+    CUfunction function;
+    size_t settings_applied;
+};
+
+struct setting {
+    CUfunction_attribute attribute;
+    int value;
+};
+
+// A kernel's `device_data`.
+struct gpu_function {
+    struct kernel *kernel;
+    struct loaded_image *image;
+    VECTOR(struct twin_function) twins;
+    VECTOR(struct setting) settings; // the latest value of each attribute that the program has set
+    size_t settings_changed;
+    bool is_listed[2]; // what escapes the checks when its original runs, and when its twin does
+};
+
+extern const struct override function_overrides[];
+
+struct kernel *function_kernel(CUfunction handle);
+// The function to launch in that context, or NULL if the original must run. The caller holds the lock.
+CUfunction function_twin(struct gpu_function *function, CUfunction original, struct context *context);
+// If `function` is a twin, puts back the handles that it stands for.
+void function_restore(CUfunction *function, CUkernel *kernel);

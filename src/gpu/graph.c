@@ -1,0 +1,183 @@
+#include "gpu/graph.h"
+
+#include "check/call.h"
+#include "check/ledger.h"
+#include "gpu/function.h"
+#include "gpu/history.h"
+#include "gpu/submit.h"
+#include "gpu/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A kernel node on its way to the driver.
+struct node {
+    struct launch launch; // without a kernel if it goes as it came
+    struct submission submission;
+    union {
+        CUDA_KERNEL_NODE_PARAMS kernel;
+        CUgraphNodeParams any;
+    };
+};
+
+_Static_assert(sizeof(CUDA_KERNEL_NODE_PARAMS) == sizeof(CUDA_KERNEL_NODE_PARAMS_v3), "the versions agree");
+
+// NULL if the driver is going to refuse them.
+static uint8_t *pack_parameters(const struct kernel *kernel, const CUDA_KERNEL_NODE_PARAMS *given)
+{
+    const void *buffer = NULL;
+    size_t buffer_bytes = 0;
+    for (void **option = given->extra; option && option[0] != CU_LAUNCH_PARAM_END; option += 2)
+        if (option[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            buffer = option[1];
+        else if (option[0] == CU_LAUNCH_PARAM_BUFFER_SIZE)
+            buffer_bytes = *(size_t *)option[1];
+    if (kernel->parameter_count && !given->kernelParams == !buffer)
+        return NULL;
+    uint8_t *packed = alloc_zeroed(kernel->parameter_bytes + 1, 1);
+    if (buffer)
+        memcpy(packed, buffer, min_u64(buffer_bytes, kernel->parameter_bytes));
+    for (size_t i = 0; given->kernelParams && i < kernel->parameter_count; i++)
+        memcpy(packed + kernel->parameters[i].offset_bytes, given->kernelParams[i], kernel->parameters[i].bytes);
+    return packed;
+}
+
+static void substitute(struct node *node, CUDA_KERNEL_NODE_PARAMS *parameters)
+{
+    CUfunction function = parameters->func ? parameters->func : (CUfunction)parameters->kern;
+    struct kernel *kernel = function_kernel(function);
+    uint8_t *packed = kernel ? pack_parameters(kernel, parameters) : NULL;
+    if (!packed)
+        return;
+    node->launch = (struct launch){
+        .kernel = kernel,
+        .grid = {parameters->gridDimX, parameters->gridDimY, parameters->gridDimZ},
+        .block = {parameters->blockDimX, parameters->blockDimY, parameters->blockDimZ},
+        .dynamic_shared_bytes = parameters->sharedMemBytes,
+        .is_in_graph = true,
+        .parameters = packed,
+        .stack = call_stack(),
+        .ledger_time = ledger_time(),
+    };
+    bool names_context = !parameters->func && parameters->ctx && !hardware.cuCtxPushCurrent(parameters->ctx);
+    submit_begin(&node->submission, function, &node->launch, true);
+    if (names_context)
+        hardware.cuCtxPopCurrent(&(CUcontext){0});
+    if (node->submission.is_checked) {
+        parameters->func = node->submission.function;
+        parameters->kern = NULL;
+        parameters->kernelParams = node->submission.parameters;
+        parameters->extra = NULL;
+    }
+}
+
+static const CUDA_KERNEL_NODE_PARAMS *begin_kernel(struct node *node, const CUDA_KERNEL_NODE_PARAMS *given)
+{
+    node->launch.kernel = NULL;
+    if (!given)
+        return NULL;
+    node->kernel = *given;
+    substitute(node, &node->kernel);
+    return &node->kernel;
+}
+
+// Other kinds of node return results in their parameters, so those are not copied.
+static CUgraphNodeParams *begin_any(struct node *node, CUgraphNodeParams *given)
+{
+    node->launch.kernel = NULL;
+    if (!given || given->type != CU_GRAPH_NODE_TYPE_KERNEL)
+        return given;
+    CUDA_KERNEL_NODE_PARAMS kernel;
+    node->any = *given;
+    memcpy(&kernel, &given->kernel, sizeof kernel);
+    substitute(node, &kernel);
+    memcpy(&node->any.kernel, &kernel, sizeof kernel);
+    return &node->any;
+}
+
+static CUresult end(struct node *node, CUresult status)
+{
+    if (node->launch.kernel) {
+        submit_end(&node->submission, &node->launch, status);
+        free((void *)node->launch.parameters);
+    }
+    return status;
+}
+
+static CUresult add_kernel(CUgraphNode *added, CUgraph graph, const CUgraphNode *dependencies, size_t count,
+                           const CUDA_KERNEL_NODE_PARAMS *given)
+{
+    struct node node;
+    return end(&node, hardware.cuGraphAddKernelNode(added, graph, dependencies, count, begin_kernel(&node, given)));
+}
+
+static CUresult set_kernel(CUgraphNode target, const CUDA_KERNEL_NODE_PARAMS *given)
+{
+    struct node node;
+    return end(&node, hardware.cuGraphKernelNodeSetParams(target, begin_kernel(&node, given)));
+}
+
+static CUresult set_kernel_in_exec(CUgraphExec exec, CUgraphNode target, const CUDA_KERNEL_NODE_PARAMS *given)
+{
+    struct node node;
+    return end(&node, hardware.cuGraphExecKernelNodeSetParams(exec, target, begin_kernel(&node, given)));
+}
+
+static CUresult add_any(CUgraphNode *added, CUgraph graph, const CUgraphNode *dependencies,
+                        const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *given)
+{
+    struct node node;
+    return end(&node, hardware.cuGraphAddNode(added, graph, dependencies, edges, count, begin_any(&node, given)));
+}
+
+static CUresult add_any_without_edges(CUgraphNode *added, CUgraph graph, const CUgraphNode *dependencies,
+                                      size_t count, CUgraphNodeParams *given)
+{
+    return add_any(added, graph, dependencies, NULL, count, given);
+}
+
+static CUresult set_any(CUgraphNode target, CUgraphNodeParams *given)
+{
+    struct node node;
+    return end(&node, hardware.cuGraphNodeSetParams(target, begin_any(&node, given)));
+}
+
+static CUresult set_any_in_exec(CUgraphExec exec, CUgraphNode target, CUgraphNodeParams *given)
+{
+    struct node node;
+    return end(&node, hardware.cuGraphExecNodeSetParams(exec, target, begin_any(&node, given)));
+}
+
+static CUresult get_kernel(CUgraphNode target, CUDA_KERNEL_NODE_PARAMS *parameters)
+{
+    CUresult status = hardware.cuGraphKernelNodeGetParams(target, parameters);
+    if (!status)
+        function_restore(&parameters->func, &parameters->kern);
+    return status;
+}
+
+static CUresult replay(CUgraphExec exec, CUstream stream)
+{
+    gpu_lock();
+    history_note_replay();
+    for (struct context *context = context_first(); context; context = context->next)
+        if (context->control && !hardware.cuCtxPushCurrent(context->handle)) {
+            table_refresh(context);
+            hardware.cuCtxPopCurrent(&(CUcontext){0});
+        }
+    gpu_unlock();
+    return hardware.cuGraphLaunch(exec, stream);
+}
+
+const struct override graph_overrides[] = {
+    OVERRIDE(cuGraphAddKernelNode, add_kernel),
+    OVERRIDE(cuGraphKernelNodeSetParams, set_kernel),
+    OVERRIDE(cuGraphExecKernelNodeSetParams, set_kernel_in_exec),
+    OVERRIDE(cuGraphKernelNodeGetParams, get_kernel),
+    OVERRIDE(cuGraphAddNode, add_any),
+    {"cuGraphAddNode", add_any_without_edges},
+    OVERRIDE(cuGraphNodeSetParams, set_any),
+    OVERRIDE(cuGraphExecNodeSetParams, set_any_in_exec),
+    OVERRIDE(cuGraphLaunch, replay),
+    {0},
+};

@@ -1,0 +1,116 @@
+#include "gpu/submit.h"
+
+#include "check/channel.h"
+#include "gpu/capture.h"
+#include "gpu/collect.h"
+#include "gpu/function.h"
+#include "gpu/history.h"
+#include "gpu/limits.h"
+#include "gpu/table.h"
+#include "gpu/twin.h"
+
+#include <stdlib.h>
+
+// Returns the twin, or NULL if the original must run.
+static CUfunction prepare(struct submission *submission, const struct launch *launch, bool is_in_graph)
+{
+    struct gpu_function *function = launch->kernel->device_data;
+    struct context *context = context_current();
+    CUfunction twin = context ? function_twin(function, submission->function, context) : NULL;
+    if (!twin || table_refresh(context))
+        return NULL;
+    limits_reserve(context, &function->image->code);
+    const struct instrumented_function *code = &function->image->code.functions[launch->kernel->ptx->index];
+    struct bounds *bounds = submission->appended.bounds;
+    for (size_t i = 0; i < code->slots.count; i++)
+        bounds[i] = table_resolve(&code->slots.items[i], launch->parameters);
+    submission->appended.header =
+        is_in_graph ? history_add_to_graph(launch, context, code, bounds) : history_add(launch);
+    if (!is_in_graph && history_is_turning())
+        collect_news();
+    return twin;
+}
+
+void submit_begin(struct submission *submission, CUfunction function, const struct launch *launch, bool is_in_graph)
+{
+    const struct kernel *kernel = launch->kernel;
+    submission->function = function;
+    gpu_lock();
+    CUfunction twin = prepare(submission, launch, is_in_graph);
+    gpu_unlock();
+    submission->is_checked = twin;
+    submission->function = twin ? twin : function;
+    submission->parameters = kernel->parameter_count < COUNT_OF(submission->few_parameters)
+                                 ? submission->few_parameters
+                                 : alloc_zeroed(kernel->parameter_count + 1, sizeof(void *));
+    for (size_t i = 0; i < kernel->parameter_count; i++)
+        submission->parameters[i] = (void *)(launch->parameters + kernel->parameters[i].offset_bytes);
+    submission->parameters[kernel->parameter_count] = &submission->appended;
+}
+
+static void list_unchecked_instructions(const struct loaded_image *image, const struct launch *launch)
+{
+    bool *is_reachable = ptx_reachable_functions(launch->kernel->ptx);
+    for (size_t i = image->code.first_site; i < image->code.end_site; i++) {
+        const struct site *site = &twin_sites()->all.items[i];
+        if (site->kind != SITE_UNCHECKED || !is_reachable[site->place.function->index])
+            continue;
+        struct finding finding = {
+            .cause = CAUSE_UNCHECKED_INSTRUCTION,
+            .subject = site->place.function->instructions.items[site->place.instruction].form->spelling};
+        launch_describe(launch, &finding.launch);
+        ptx_source_append(site->place, &finding.device_stack);
+        channel_send(&finding);
+    }
+    free(is_reachable);
+}
+
+static void list_unchecked_kernel(const struct loaded_image *image, const struct launch *launch)
+{
+    bool is_refused = image->state == TWIN_REFUSED;
+    struct finding finding = {.cause = is_refused ? image->refusal : CAUSE_UNUSABLE_PTX,
+                              .subject = is_refused ? image->reason.text : "its instrumented copy could not be started"};
+    launch_describe(launch, &finding.launch);
+    channel_send(&finding);
+}
+
+CUresult submit_end(struct submission *submission, const struct launch *launch, CUresult status)
+{
+    if (submission->parameters != submission->few_parameters)
+        free(submission->parameters);
+    if (status)
+        return status;
+    channel_run()->launches++;
+    channel_run()->checked_launches += submission->is_checked;
+    struct gpu_function *function = launch->kernel->device_data;
+    gpu_lock();
+    if (!function->is_listed[submission->is_checked])
+        (submission->is_checked ? list_unchecked_instructions : list_unchecked_kernel)(function->image, launch);
+    function->is_listed[submission->is_checked] = true;
+    gpu_unlock();
+    return status;
+}
+
+static CUresult call_driver(const struct submission *submission, const struct launch *launch, CUstream stream,
+                            const CUlaunchAttribute *attributes, unsigned attribute_count)
+{
+    struct xyz grid = launch->grid, block = launch->block;
+    if (attribute_count) {
+        CUlaunchConfig config = {grid.x, grid.y, grid.z, block.x, block.y, block.z, launch->dynamic_shared_bytes,
+                                 stream, (CUlaunchAttribute *)attributes, attribute_count};
+        return hardware.cuLaunchKernelEx(&config, submission->function, submission->parameters, NULL);
+    }
+    if (launch->is_cooperative)
+        return hardware.cuLaunchCooperativeKernel(submission->function, grid.x, grid.y, grid.z, block.x, block.y,
+                                                  block.z, launch->dynamic_shared_bytes, stream, submission->parameters);
+    return hardware.cuLaunchKernel(submission->function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                   launch->dynamic_shared_bytes, stream, submission->parameters, NULL);
+}
+
+CUresult submit_launch(CUfunction function, const struct launch *launch, CUstream stream,
+                       const CUlaunchAttribute *attributes, unsigned attribute_count)
+{
+    struct submission submission;
+    submit_begin(&submission, function, launch, capture_has(stream));
+    return submit_end(&submission, launch, call_driver(&submission, launch, stream, attributes, attribute_count));
+}

@@ -1,0 +1,88 @@
+#include "gpu/table.h"
+
+#include "check/ledger.h"
+#include "gpu/block.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MIN_TABLE_BYTES = 64 << 10, BIAS_REACH_BYTES = 1 << 30 };
+
+struct entries {
+    VECTOR(struct table_entry) all;
+};
+
+// A freed object stays only while it is in quarantine: after that, its addresses may be anyone's.
+static void add_entry(const struct allocation *object, void *context)
+{
+    const struct block *block = block_at(object->start);
+    struct table_entry entry = {.start = object->start, .bytes = object->bytes};
+    if (block && block->start == object->start && block->bytes == object->bytes) {
+        entry.traits = ENTRY_EXACT | ENTRY_PADDED | (block->is_freed && !block->free_ticket ? ENTRY_FREED : 0);
+        entry.free_ticket = block->free_ticket;
+    } else if (object->is_freed) {
+        return;
+    } else if (!object->is_mapping) {
+        entry.traits = ENTRY_EXACT;
+    }
+    VECTOR_PUSH(&((struct entries *)context)->all, entry);
+}
+
+// Outgrown buffers are left where they are, since a kernel may be reading them.
+static CUresult make_room(struct context *context, size_t bytes)
+{
+    struct table_copy *copy = &context->table;
+    if (bytes <= copy->capacity_bytes)
+        return CUDA_SUCCESS;
+    size_t capacity_bytes = round_up(2 * bytes, MIN_TABLE_BYTES);
+    device_address both;
+    CUresult status = context_allocate_zeroed(context, &both, 2 * capacity_bytes);
+    if (!status)
+        *copy = (struct table_copy){{both, both + capacity_bytes}, capacity_bytes, copy->version, copy->time};
+    return status;
+}
+
+// The new table goes to the buffer that is not in use. A reader that began there sees the version change.
+static CUresult upload(struct context *context, const struct entries *entries)
+{
+    struct table_copy *copy = &context->table;
+    size_t bytes = sizeof(struct table) + entries->all.count * sizeof(struct table_entry);
+    struct table *table = alloc_zeroed(bytes, 1);
+    table->count = entries->all.count;
+    memcpy(table + 1, entries->all.items, bytes - sizeof *table);
+    CUresult status = make_room(context, bytes);
+    struct table_head head = {(struct table *)copy->buffers[++copy->version % 2], copy->version};
+    if (!status)
+        status = hardware.cuMemcpyHtoDAsync((device_address)head.table, table, bytes, context->stream)
+                     ?: context_write(context, CONTROL_FIELD(context, head), &head, sizeof head);
+    free(table);
+    return status;
+}
+
+CUresult table_refresh(struct context *context)
+{
+    uint64_t time = 1 + ledger_time() + block_time();
+    if (context->table.time == time)
+        return CUDA_SUCCESS;
+    struct entries entries = {0};
+    VECTOR_PUSH(&entries.all, (struct table_entry){0});
+    ledger_each(add_entry, &entries);
+    CUstreamCaptureMode mode = hardware_relax();
+    CUresult status = upload(context, &entries);
+    hardware_restore(mode);
+    free(entries.all.items);
+    context->table.time = status ? 0 : time;
+    return status;
+}
+
+// A pointer outside every object gets the bounds of the nearest. They can only acquit, so a guess is safe.
+struct bounds table_resolve(const struct slot *slot, const uint8_t *parameters)
+{
+    device_address pointer;
+    struct allocation object;
+    memcpy(&pointer, parameters + slot->argument_offset_bytes, sizeof pointer);
+    if (pointer % slot->align_bytes || !ledger_find(pointer, BIAS_REACH_BYTES, &object) || object.is_freed)
+        return (struct bounds){UINT64_MAX, 0};
+    int64_t low = (int64_t)object.start - slot->first, high = (int64_t)(object.start + object.bytes) - slot->end;
+    return low < 0 || high < low ? (struct bounds){UINT64_MAX, 0} : (struct bounds){low, high};
+}

@@ -1,0 +1,10 @@
+// The device's copy of the ledger, and the bounds that the host resolves for a launch. Callers hold the lock.
+#pragma once
+
+#include "gpu/context.h"
+#include "gpu/instrument/instrument.h"
+
+// Brings the context's table up to date. Kernels that are running may go on using it meanwhile.
+CUresult table_refresh(struct context *context);
+// The slot's bounds, given the launch's packed parameters. Empty ones send every access to the table.
+struct bounds table_resolve(const struct slot *slot, const uint8_t *parameters);
