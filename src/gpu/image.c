@@ -142,8 +142,6 @@ static CUresult find_variable(CUresult (*ask)(CUdeviceptr *, size_t *, void *, c
     if (image && image->state == TWIN_MADE)
         handle = handle == image->library ? (void *)image->twin_library : (void *)twin;
     CUresult status = ask(start, bytes, handle, name);
-    if (!status && image && start && bytes)
-        twin_enter_variable(image, name, *start, *bytes);
     gpu_unlock();
     return status;
 }

@@ -76,19 +76,19 @@ static CUresult load(struct loaded_image *image, const struct context *context, 
     return status || !context ? status : hardware.cuLibraryGetModule(module, image->twin_library);
 }
 
-void twin_enter_variable(struct loaded_image *image, const char *name, device_address start, uint64_t bytes)
+// A managed variable is one object in every context.
+static void enter_variable(struct loaded_image *image, const struct context *context,
+                           const struct ptx_variable *variable, device_address start, uint64_t bytes)
 {
     struct allocation known;
-    if (!bytes || (ledger_find(start, 0, &known) && !known.is_freed))
+    if (!bytes || (ledger_find(start, 0, &known) && !known.is_freed && known.start == start && known.bytes == bytes))
         return;
-    const struct ptx_variable *variable = image->ptx ? ptx_variable_named(image->ptx, name) : NULL;
-    const struct context *context = context_current();
     ledger_add((struct allocation){
-        .kind = variable && variable->space == SPACE_CONST ? OBJECT_CONSTANT : OBJECT_VARIABLE,
+        .kind = variable->space == SPACE_CONST ? OBJECT_CONSTANT : OBJECT_VARIABLE,
         .start = start,
         .bytes = bytes,
-        .name = variable ? variable->name : strdup(name),
-        .context = context ? context->handle : NULL,
+        .name = variable->name,
+        .context = variable->is_managed ? NULL : context->handle,
     });
     VECTOR_PUSH(&image->variables, start);
 }
@@ -101,7 +101,7 @@ static CUresult join_context(struct loaded_image *image, struct context *context
         const struct ptx_variable *variable = image->ptx->variables.items[i];
         if (!variable->owner && (variable->space == SPACE_GLOBAL || variable->space == SPACE_CONST) &&
             !hardware.cuModuleGetGlobal(&start, &bytes, module, variable->name))
-            twin_enter_variable(image, variable->name, start, bytes);
+            enter_variable(image, context, variable, start, bytes);
     }
     // The compiler drops the variable from a module with nothing to check.
     CUresult status = hardware.cuModuleGetGlobal(&start, &bytes, module, CONTROL_VARIABLE);

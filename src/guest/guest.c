@@ -6,11 +6,7 @@
 #include "guest/patch.h"
 #include "guest/segfault.h"
 
-#if __has_include("gpu/device.h")
 #include "gpu/device.h"
-#else
-#define gpu_device_create(entry) ((void)(entry), NULL)
-#endif
 
 #include <dlfcn.h>
 #include <pthread.h>

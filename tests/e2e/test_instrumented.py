@@ -1,0 +1,78 @@
+"""The GPU device's checks. They run on the CPU engine, or with CUWHY_TEST_GPU=1 on a real GPU."""
+
+import os
+
+import pytest
+
+SOURCE = "instrumented.cu"
+DEVICE = "gpu" if os.environ.get("CUWHY_TEST_GPU") else "gpu-on-cpu"
+RIGHT = ["gather", "merged", "loaded", "swapped", "constant", "callee", "async", "heap-overrun", "node"]
+RIGHT += ["ordered", "capture", "reset", "queries", "call"]
+SURVIVED = {
+    "gather-bug": "out-of-bounds",
+    "merged-bug": "out-of-bounds",
+    "loaded-bug": "out-of-bounds",
+    "swapped-bug": "out-of-bounds",
+    "constant-bug": "out-of-bounds",
+    "variable-bug": "out-of-bounds",
+    "callee-bug": "out-of-bounds",
+    "async-bug": "out-of-bounds",
+    "node-bug": "out-of-bounds",
+    "flood-bug": "out-of-bounds",
+    "ordered-bug": "use-after-free",
+    "heap-overrun-bug": "out-of-bounds",
+    "heap-stale-bug": "use-after-free",
+    "heap-twice-bug": "invalid-free",
+    "heap-interior-bug": "invalid-free",
+    "heap-hosts-bug": "invalid-free",
+}
+
+
+@pytest.fixture(params=["-O3", "-G"])
+def run(request, build, cuwhy):
+    program = build(SOURCE, request.param)
+    return lambda mode: cuwhy(program, mode, device=DEVICE)
+
+
+@pytest.mark.parametrize("mode", RIGHT)
+def test_right_code_keeps_its_results(run, mode):
+    result = run(mode)
+    result.assert_clean()
+    assert result.stdout == "cudaSuccess\n"
+
+
+@pytest.mark.parametrize(("mode", "kind"), SURVIVED.items())
+def test_a_wrong_access_is_reported_and_skipped(run, line_of, mode, kind):
+    result = run(mode)
+    assert set(result.kinds) == {kind}, result.stderr
+    assert result.findings[0]["location"]["line"] == line_of(SOURCE, f" {mode}")
+    assert result.stdout == "cudaSuccess\n"
+
+
+def test_a_far_access_faults_as_it_would_unchecked(run, line_of):
+    result = run("far-bug")
+    assert result.kinds == ["out-of-bounds"], result.stderr
+    assert result.findings[0]["location"]["line"] == line_of(SOURCE, " far-bug")
+    assert result.stdout == "cudaErrorIllegalAddress\n"
+
+
+def test_a_call_through_null_is_explained(run, line_of):
+    result = run("call-bug")
+    assert result.kinds == ["null-pointer"], result.stderr
+    assert result.findings[0]["location"]["line"] == line_of(SOURCE, " call-bug")
+
+
+def test_threads_are_counted_once_and_the_first_is_named(run):
+    stderr = run("flood-bug").stderr
+    assert "1024 threads" in stderr
+    assert "thread (0,0,0) of block (0,0,0)" in stderr
+
+
+def test_the_caller_of_a_shared_function_is_known(run, line_of):
+    assert f"{SOURCE}:{line_of(SOURCE, '// the caller')}" in run("callee-bug").stderr
+
+
+def test_evidence_is_judged_by_its_own_launch(run):
+    result = run("buried-bug")
+    assert result.kinds == ["out-of-bounds"], result.stderr
+    assert "380-byte" in result.findings[0]["message"]
