@@ -1,7 +1,7 @@
 #include "gpu/card.h"
 
-#include "base/map.h"
 #include "base/alloc.h"
+#include "base/map.h"
 #include "gpu/hardware.h"
 
 enum { NAME_BYTES = 256 };

@@ -48,7 +48,8 @@ static bool explains(const struct sighting *omen, CUresult fault)
     if (omen->address % site->align_bytes)
         return fault == CUDA_ERROR_MISALIGNED_ADDRESS || fault == CUDA_ERROR_ILLEGAL_ADDRESS;
     return fault != CUDA_ERROR_ASSERT && fault != CUDA_ERROR_LAUNCH_TIMEOUT &&
-           (site->access == ACCESS_CALL || (fault != CUDA_ERROR_LAUNCH_FAILED && fault != CUDA_ERROR_MISALIGNED_ADDRESS));
+           (site->access == ACCESS_CALL ||
+            (fault != CUDA_ERROR_LAUNCH_FAILED && fault != CUDA_ERROR_MISALIGNED_ADDRESS));
 }
 
 static bool find_omen(const struct mailbox *mailbox, CUresult fault, struct record *found)
@@ -77,8 +78,8 @@ static bool may_be_fatal(const struct record *record)
     device_address start = record->first.object_start - OFFSET_BIAS;
     return site && site->kind == SITE_ACCESS &&
            (fault_is_fatal(record->first.address) ||
-            (record->totals.threads &&
-             (fault_is_fatal(start + record->totals.highest) || fault_is_fatal(start + ~record->totals.not_lowest))));
+            (record->totals.threads && (fault_is_fatal(start + record->totals.highest) ||
+                                        fault_is_fatal(start + ~record->totals.not_lowest))));
 }
 
 // The device has the final totals, as long as it can be asked.
@@ -89,10 +90,12 @@ static size_t take_tallies(struct context *context, bool is_alive, struct record
         if (context->is_reported[i] || !context->mailbox->tallies[i].first.verdict)
             continue;
         context->is_reported[i] = true;
-        records[count] = (struct record){context->mailbox->tallies[i].first, context->mailbox->tallies[i].totals};
+        records[count] =
+            (struct record){context->mailbox->tallies[i].first, context->mailbox->tallies[i].totals};
         device_address tally = CONTROL_FIELD(context, tallies) + i * sizeof(struct tally);
         if (is_alive)
-            context_read(context, &records[count].totals, tally + offsetof(struct tally, totals), sizeof(struct totals));
+            context_read(context, &records[count].totals, tally + offsetof(struct tally, totals),
+                         sizeof(struct totals));
         count++;
     }
     qsort(records, count, sizeof *records, compare_sightings);
@@ -102,7 +105,8 @@ static size_t take_tallies(struct context *context, bool is_alive, struct record
 // Returns whether a record explains the fault, if there was one.
 static bool report_mailbox(struct context *context, CUresult fault, bool is_alive)
 {
-    if (!context->mailbox || (!__atomic_exchange_n(&context->mailbox->has_news, 0, __ATOMIC_ACQUIRE) && !fault))
+    if (!context->mailbox ||
+        (!__atomic_exchange_n(&context->mailbox->has_news, 0, __ATOMIC_ACQUIRE) && !fault))
         return false;
     struct record *records = alloc_zeroed(TALLY_COUNT + 1, sizeof *records);
     size_t count = take_tallies(context, is_alive, records), fatal = SIZE_MAX;
@@ -178,7 +182,8 @@ void collect_at_exit(void)
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += EXIT_WAIT_SECONDS;
     gpu_lock();
-    for (struct context *context = context_first(); context && !capture_is_anywhere(); context = context->next) {
+    for (struct context *context = context_first(); context && !capture_is_anywhere();
+         context = context->next) {
         pthread_t waiter;
         gpu_unlock();
         if (context->control && !pthread_create(&waiter, NULL, wait_for_context, context->handle) &&

@@ -68,14 +68,16 @@ CUresult context_prepare(struct context *context)
         return CUDA_ERROR_OUT_OF_MEMORY;
     device_address control;
     CUdeviceptr mapped;
-    CUresult status = context_allocate_zeroed(context, &control, sizeof(struct control))
-                          ?: hardware.cuMemHostRegister(mailbox, sizeof *mailbox, CU_MEMHOSTREGISTER_DEVICEMAP);
+    CUresult status =
+        context_allocate_zeroed(context, &control, sizeof(struct control))
+            ?: hardware.cuMemHostRegister(mailbox, sizeof *mailbox, CU_MEMHOSTREGISTER_DEVICEMAP);
     if (status) {
         munmap(mailbox, sizeof *mailbox);
         return status;
     }
-    status = hardware.cuMemHostGetDevicePointer(&mapped, mailbox, 0)
-                 ?: context_write(context, control + offsetof(struct control, mailbox), &mapped, sizeof mapped);
+    status =
+        hardware.cuMemHostGetDevicePointer(&mapped, mailbox, 0)
+            ?: context_write(context, control + offsetof(struct control, mailbox), &mapped, sizeof mapped);
     context->control = status ? 0 : control;
     context->mailbox = mailbox;
     return status;

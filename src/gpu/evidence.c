@@ -48,8 +48,9 @@ static size_t follow_trail(struct ptx_place place, uint32_t trail, struct ptx_pl
             const struct trail_step callee = steps.items[at];
             if (ptx_call_of(&call.function->instructions.items[call.instruction]).target->function ==
                 callee.place.function)
-                VECTOR_PUSH(&steps, (struct trail_step){
-                    call, (callee.trail - call_sites.items[i]) * inverse_of(TRAIL_FACTOR), at});
+                VECTOR_PUSH(&steps,
+                            (struct trail_step){
+                                call, (callee.trail - call_sites.items[i]) * inverse_of(TRAIL_FACTOR), at});
         }
     at = at < steps.count ? at : 0;
     size_t count = 1;
@@ -104,10 +105,11 @@ static bool describe_object(const struct launch *launch, const struct site *site
         describe_heap_block(seen, object);
     } else if (variable && seen->object_start == seen->pointer) {
         bool is_frame = variable->owner && variable->space != SPACE_SHARED && variable->space != SPACE_GLOBAL;
-        *object = (struct object_facts){.kind = variable->bytes ? kinds[variable->space] : OBJECT_DYNAMIC_SHARED,
-                                        .start = seen->object_start,
-                                        .bytes = seen->object_bytes,
-                                        .name = is_frame ? variable->owner->name : variable->name};
+        *object =
+            (struct object_facts){.kind = variable->bytes ? kinds[variable->space] : OBJECT_DYNAMIC_SHARED,
+                                  .start = seen->object_start,
+                                  .bytes = seen->object_bytes,
+                                  .name = is_frame ? variable->owner->name : variable->name};
     } else if (seen->verdict == VERDICT_OUTSIDE_SHARED) {
         uint64_t bytes = launch->kernel->static_shared_bytes + launch->dynamic_shared_bytes;
         *object = (struct object_facts){
@@ -118,8 +120,8 @@ static bool describe_object(const struct launch *launch, const struct site *site
     return object->kind;
 }
 
-static void report_access(const struct fault_site *where, const struct site *site, const struct sighting *seen,
-                          const struct totals *totals)
+static void report_access(const struct fault_site *where, const struct site *site,
+                          const struct sighting *seen, const struct totals *totals)
 {
     struct object_facts object = {0};
     struct bad_access access = {
@@ -160,7 +162,8 @@ static void describe_free(const struct sighting *seen, struct finding *finding)
 void evidence_report(const struct sighting *first, const struct totals *totals, bool ended_launch)
 {
     const struct site *site = evidence_site(first->site);
-    const struct launch *launch = site ? history_find(first->trail >> 32, site->place.function->module) : NULL;
+    const struct launch *launch =
+        site ? history_find(first->trail >> 32, site->place.function->module) : NULL;
     if (!launch)
         return;
     struct ptx_place calls[MAX_DEVICE_FRAMES];
@@ -172,7 +175,8 @@ void evidence_report(const struct sighting *first, const struct totals *totals, 
     }
     struct finding finding = {.cause = site->kind == SITE_ASSERT ? CAUSE_ASSERT : CAUSE_TRAP};
     const struct ptx_variable *text = site->origin.root == ROOT_VARIABLE ? site->origin.variable : NULL;
-    char *condition = text && text->initial ? strndup((const char *)text->initial, text->initial_bytes) : NULL;
+    char *condition =
+        text && text->initial ? strndup((const char *)text->initial, text->initial_bytes) : NULL;
     finding.subject = condition;
     if (site->kind == SITE_HEAP)
         describe_free(first, &finding);

@@ -38,7 +38,8 @@ static struct handle *find(CUfunction key)
     const char *name;
     if (!hardware.cuFuncGetModule(&module, key) && !hardware.cuFuncGetName(&name, key))
         return remember(key, image_of(module), name);
-    if (!hardware.cuKernelGetLibrary(&library, (CUkernel)key) && !hardware.cuKernelGetName(&name, (CUkernel)key))
+    if (!hardware.cuKernelGetLibrary(&library, (CUkernel)key) &&
+        !hardware.cuKernelGetName(&name, (CUkernel)key))
         return remember(key, image_of(library), name);
     return NULL;
 }
@@ -47,7 +48,8 @@ struct kernel *function_kernel(CUfunction key)
 {
     gpu_lock();
     struct handle *handle = find(key);
-    if (handle && !handle->kernel && handle->image && !handle->image->is_closed && image_contents(handle->image))
+    if (handle && !handle->kernel && handle->image && !handle->image->is_closed &&
+        image_contents(handle->image))
         handle->kernel = module_kernel(handle->image->contents, handle->name);
     struct kernel *kernel = handle ? handle->kernel : NULL;
     if (kernel && !kernel->device_data) {
@@ -59,7 +61,8 @@ struct kernel *function_kernel(CUfunction key)
     return kernel;
 }
 
-static struct twin_function *find_twin(struct gpu_function *function, CUfunction original, struct context *context)
+static struct twin_function *find_twin(struct gpu_function *function, CUfunction original,
+                                       struct context *context)
 {
     for (size_t i = 0; i < function->twins.count; i++)
         if (function->twins.items[i].context == context)
@@ -83,7 +86,8 @@ CUfunction function_twin(struct gpu_function *function, CUfunction original, str
     struct twin_function *twin = find_twin(function, original, context);
     if (!twin)
         return NULL;
-    for (size_t i = 0; twin->settings_applied != function->settings_changed && i < function->settings.count; i++)
+    for (size_t i = 0; twin->settings_applied != function->settings_changed && i < function->settings.count;
+         i++)
         hardware.cuFuncSetAttribute(twin->function, function->settings.items[i].attribute,
                                     function->settings.items[i].value);
     twin->settings_applied = function->settings_changed;
@@ -160,7 +164,8 @@ static CUresult set_function_attribute(CUfunction function, CUfunction_attribute
                         (struct setting){attribute, value});
 }
 
-static CUresult set_kernel_attribute(CUfunction_attribute attribute, int value, CUkernel kernel, CUdevice device)
+static CUresult set_kernel_attribute(CUfunction_attribute attribute, int value, CUkernel kernel,
+                                     CUdevice device)
 {
     return note_setting(hardware.cuKernelSetAttribute(attribute, value, kernel, device), (CUfunction)kernel,
                         (struct setting){attribute, value});

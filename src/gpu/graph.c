@@ -38,7 +38,8 @@ static uint8_t *pack_parameters(const struct kernel *kernel, const CUDA_KERNEL_N
     if (buffer)
         memcpy(packed, buffer, min_u64(buffer_bytes, kernel->parameter_bytes));
     for (size_t i = 0; given->kernelParams && i < kernel->parameter_count; i++)
-        memcpy(packed + kernel->parameters[i].offset_bytes, given->kernelParams[i], kernel->parameters[i].bytes);
+        memcpy(packed + kernel->parameters[i].offset_bytes, given->kernelParams[i],
+               kernel->parameters[i].bytes);
     return packed;
 }
 
@@ -108,7 +109,8 @@ static CUresult add_kernel(CUgraphNode *added, CUgraph graph, const CUgraphNode 
                            const CUDA_KERNEL_NODE_PARAMS *given)
 {
     struct node node;
-    return end(&node, hardware.cuGraphAddKernelNode(added, graph, dependencies, count, begin_kernel(&node, given)));
+    return end(&node,
+               hardware.cuGraphAddKernelNode(added, graph, dependencies, count, begin_kernel(&node, given)));
 }
 
 static CUresult set_kernel(CUgraphNode target, const CUDA_KERNEL_NODE_PARAMS *given)
@@ -127,7 +129,8 @@ static CUresult add_any(CUgraphNode *added, CUgraph graph, const CUgraphNode *de
                         const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *given)
 {
     struct node node;
-    return end(&node, hardware.cuGraphAddNode(added, graph, dependencies, edges, count, begin_any(&node, given)));
+    return end(&node,
+               hardware.cuGraphAddNode(added, graph, dependencies, edges, count, begin_any(&node, given)));
 }
 
 static CUresult add_any_without_edges(CUgraphNode *added, CUgraph graph, const CUgraphNode *dependencies,

@@ -29,7 +29,8 @@ struct in_graph {
 
 static struct recent recents[RECENT_COUNT];
 static uint32_t latest;
-// Graphs are cloned, nested and updated from one another, so their launches are kept for good; equal ones once.
+// Graphs are cloned, nested and updated from one another, so their launches are kept for good; equal ones
+// once.
 static VECTOR(struct in_graph *) graph_launches;
 static struct map graph_launches_by_content;
 static struct arena graph_arena;
@@ -80,14 +81,16 @@ static struct in_graph *keep(const struct launch *launch, struct context *contex
 }
 
 struct launch_header history_add_to_graph(const struct launch *launch, struct context *context,
-                                          const struct instrumented_function *code, const struct bounds *bounds)
+                                          const struct instrumented_function *code,
+                                          const struct bounds *bounds)
 {
     const void *identity[] = {launch->kernel, launch->stack, context};
     char *content;
     size_t bytes;
     FILE *out = open_memstream(&content, &bytes);
     fwrite(identity, sizeof identity, 1, out);
-    fwrite((struct xyz[]){launch->grid, launch->block, {.x = launch->dynamic_shared_bytes}}, sizeof(struct xyz), 3, out);
+    fwrite((struct xyz[]){launch->grid, launch->block, {.x = launch->dynamic_shared_bytes}},
+           sizeof(struct xyz), 3, out);
     fwrite(launch->parameters, 1, launch->kernel->parameter_bytes, out);
     fwrite(bounds, sizeof *bounds, code->slots.count, out);
     fclose(out);
@@ -102,7 +105,8 @@ struct launch_header history_add_to_graph(const struct launch *launch, struct co
 static bool has_stale_bounds(const struct in_graph *kept)
 {
     for (size_t i = 0; i < kept->code->slots.count; i++) {
-        struct bounds then = kept->bounds[i], now = table_resolve(&kept->code->slots.items[i], kept->launch.parameters);
+        struct bounds then = kept->bounds[i],
+                      now = table_resolve(&kept->code->slots.items[i], kept->launch.parameters);
         if (then.low <= then.high && (now.low > then.low || now.high < then.high))
             return true;
     }

@@ -10,7 +10,8 @@
 struct launch_header history_add(const struct launch *launch);
 // For one in a graph, which can run at any later time with the `bounds` that it is given now.
 struct launch_header history_add_to_graph(const struct launch *launch, struct context *context,
-                                          const struct instrumented_function *code, const struct bounds *bounds);
+                                          const struct instrumented_function *code,
+                                          const struct bounds *bounds);
 // Whether evidence must be collected now, before the launches that it may name are forgotten.
 bool history_is_turning(void);
 // Before a graph runs: tells the kernels whose bounds no longer hold.

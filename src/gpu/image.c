@@ -83,20 +83,22 @@ static CUresult load_module_file(CUmodule *module, const char *path)
     return add_file(hardware.cuModuleLoad(module, path), NULL, module, path);
 }
 
-static CUresult load_library(CUlibrary *library, const void *data, CUjit_option *jit_options, void **jit_values,
-                             unsigned jit_count, CUlibraryOption *options, void **values, unsigned count)
+static CUresult load_library(CUlibrary *library, const void *data, CUjit_option *jit_options,
+                             void **jit_values, unsigned jit_count, CUlibraryOption *options, void **values,
+                             unsigned count)
 {
-    return add(hardware.cuLibraryLoadData(library, data, jit_options, jit_values, jit_count, options, values, count),
-               library, NULL, data);
+    return add(
+        hardware.cuLibraryLoadData(library, data, jit_options, jit_values, jit_count, options, values, count),
+        library, NULL, data);
 }
 
 static CUresult load_library_file(CUlibrary *library, const char *path, CUjit_option *jit_options,
-                                  void **jit_values, unsigned jit_count, CUlibraryOption *options, void **values,
-                                  unsigned count)
+                                  void **jit_values, unsigned jit_count, CUlibraryOption *options,
+                                  void **values, unsigned count)
 {
-    return add_file(
-        hardware.cuLibraryLoadFromFile(library, path, jit_options, jit_values, jit_count, options, values, count),
-        library, NULL, path);
+    return add_file(hardware.cuLibraryLoadFromFile(library, path, jit_options, jit_values, jit_count, options,
+                                                   values, count),
+                    library, NULL, path);
 }
 
 static CUresult get_library_module(CUmodule *module, CUlibrary library)
@@ -133,8 +135,8 @@ static CUresult unload_library(CUlibrary library)
 }
 
 // `ask` is the driver's call, and `handle` the module or library that the program named.
-static CUresult find_variable(CUresult (*ask)(CUdeviceptr *, size_t *, void *, const char *), CUdeviceptr *start,
-                              size_t *bytes, void *handle, const char *name)
+static CUresult find_variable(CUresult (*ask)(CUdeviceptr *, size_t *, void *, const char *),
+                              CUdeviceptr *start, size_t *bytes, void *handle, const char *name)
 {
     gpu_lock();
     struct loaded_image *image = image_of(handle);

@@ -21,9 +21,9 @@ static CUresult ask_driver(CUdeviceptr *start, const struct request *request, si
     size_t bytes = request->bytes + pad_bytes;
     switch (request->kind) {
     case PITCHED:
-        return hardware.cuMemAllocPitch(start, request->pitch_bytes, request->bytes,
-                                        request->rows + (pad_bytes ? (pad_bytes - 1) / request->bytes + 1 : 0),
-                                        request->flags);
+        return hardware.cuMemAllocPitch(
+            start, request->pitch_bytes, request->bytes,
+            request->rows + (pad_bytes ? (pad_bytes - 1) / request->bytes + 1 : 0), request->flags);
     case MANAGED:
         return hardware.cuMemAllocManaged(start, bytes, request->flags);
     case POOLED:
@@ -163,7 +163,8 @@ static CUresult free_now(CUdeviceptr start)
     return conclude_free(block.is_pooled ? CUDA_SUCCESS : wait_for(block.context->handle), &block, true);
 }
 
-// Work that is ahead in the stream may still use the block, so the stream itself tells kernels when it is gone.
+// Work that is ahead in the stream may still use the block, so the stream itself tells kernels when it is
+// gone.
 static CUresult mark_in_stream(struct block *block, CUstream stream)
 {
     static uint32_t tickets;
@@ -230,7 +231,8 @@ static CUresult get_attribute(void *value, CUpointer_attribute attribute, CUdevi
     return status;
 }
 
-static CUresult get_attributes(unsigned count, CUpointer_attribute *attributes, void **values, CUdeviceptr address)
+static CUresult get_attributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                               CUdeviceptr address)
 {
     struct block block = find(address);
     CUresult status = hardware.cuPointerGetAttributes(count, attributes, values, as_known(&block, address));
@@ -243,8 +245,8 @@ static CUresult get_attributes(unsigned count, CUpointer_attribute *attributes, 
 static CUresult attach(CUstream stream, CUdeviceptr start, size_t bytes, unsigned flags)
 {
     struct block block = find(start);
-    return hardware.cuStreamAttachMemAsync(stream, start, block.start == start && block.bytes == bytes ? 0 : bytes,
-                                           flags);
+    return hardware.cuStreamAttachMemAsync(stream, start,
+                                           block.start == start && block.bytes == bytes ? 0 : bytes, flags);
 }
 
 const struct override memory_overrides[] = {

@@ -31,7 +31,8 @@ static CUfunction prepare(struct submission *submission, const struct launch *la
     return twin;
 }
 
-void submit_begin(struct submission *submission, CUfunction function, const struct launch *launch, bool is_in_graph)
+void submit_begin(struct submission *submission, CUfunction function, const struct launch *launch,
+                  bool is_in_graph)
 {
     const struct kernel *kernel = launch->kernel;
     submission->function = function;
@@ -69,7 +70,8 @@ static void list_unchecked_kernel(const struct loaded_image *image, const struct
 {
     bool is_refused = image->state == TWIN_REFUSED;
     struct finding finding = {.cause = is_refused ? image->refusal : CAUSE_UNUSABLE_PTX,
-                              .subject = is_refused ? image->reason.text : "its instrumented copy could not be started"};
+                              .subject = is_refused ? image->reason.text
+                                                    : "its instrumented copy could not be started"};
     launch_describe(launch, &finding.launch);
     channel_send(&finding);
 }
@@ -85,7 +87,8 @@ CUresult submit_end(struct submission *submission, const struct launch *launch, 
     struct gpu_function *function = launch->kernel->device_data;
     gpu_lock();
     if (!function->is_listed[submission->is_checked])
-        (submission->is_checked ? list_unchecked_instructions : list_unchecked_kernel)(function->image, launch);
+        (submission->is_checked ? list_unchecked_instructions : list_unchecked_kernel)(function->image,
+                                                                                       launch);
     function->is_listed[submission->is_checked] = true;
     gpu_unlock();
     return status;
@@ -96,13 +99,22 @@ static CUresult call_driver(const struct submission *submission, const struct la
 {
     struct xyz grid = launch->grid, block = launch->block;
     if (attribute_count) {
-        CUlaunchConfig config = {grid.x, grid.y, grid.z, block.x, block.y, block.z, launch->dynamic_shared_bytes,
-                                 stream, (CUlaunchAttribute *)attributes, attribute_count};
+        CUlaunchConfig config = {grid.x,
+                                 grid.y,
+                                 grid.z,
+                                 block.x,
+                                 block.y,
+                                 block.z,
+                                 launch->dynamic_shared_bytes,
+                                 stream,
+                                 (CUlaunchAttribute *)attributes,
+                                 attribute_count};
         return hardware.cuLaunchKernelEx(&config, submission->function, submission->parameters, NULL);
     }
     if (launch->is_cooperative)
-        return hardware.cuLaunchCooperativeKernel(submission->function, grid.x, grid.y, grid.z, block.x, block.y,
-                                                  block.z, launch->dynamic_shared_bytes, stream, submission->parameters);
+        return hardware.cuLaunchCooperativeKernel(submission->function, grid.x, grid.y, grid.z, block.x,
+                                                  block.y, block.z, launch->dynamic_shared_bytes, stream,
+                                                  submission->parameters);
     return hardware.cuLaunchKernel(submission->function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
                                    launch->dynamic_shared_bytes, stream, submission->parameters, NULL);
 }
@@ -112,5 +124,6 @@ CUresult submit_launch(CUfunction function, const struct launch *launch, CUstrea
 {
     struct submission submission;
     submit_begin(&submission, function, launch, capture_has(stream));
-    return submit_end(&submission, launch, call_driver(&submission, launch, stream, attributes, attribute_count));
+    return submit_end(&submission, launch,
+                      call_driver(&submission, launch, stream, attributes, attribute_count));
 }

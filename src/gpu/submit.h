@@ -18,7 +18,8 @@ struct submission {
     } appended;
 };
 
-void submit_begin(struct submission *submission, CUfunction function, const struct launch *launch, bool is_in_graph);
+void submit_begin(struct submission *submission, CUfunction function, const struct launch *launch,
+                  bool is_in_graph);
 // Counts the launch if the driver took it, and returns `status`.
 CUresult submit_end(struct submission *submission, const struct launch *launch, CUresult status);
 

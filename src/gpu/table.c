@@ -18,7 +18,8 @@ static void add_entry(const struct allocation *object, void *context)
     const struct block *block = block_at(object->start);
     struct table_entry entry = {.start = object->start, .bytes = object->bytes};
     if (block && block->start == object->start && block->bytes == object->bytes) {
-        entry.traits = ENTRY_EXACT | ENTRY_PADDED | (block->is_freed && !block->free_ticket ? ENTRY_FREED : 0);
+        entry.traits =
+            ENTRY_EXACT | ENTRY_PADDED | (block->is_freed && !block->free_ticket ? ENTRY_FREED : 0);
         entry.free_ticket = block->free_ticket;
     } else if (object->is_freed) {
         return;
@@ -83,6 +84,7 @@ struct bounds table_resolve(const struct slot *slot, const uint8_t *parameters)
     memcpy(&pointer, parameters + slot->argument_offset_bytes, sizeof pointer);
     if (pointer % slot->align_bytes || !ledger_find(pointer, BIAS_REACH_BYTES, &object) || object.is_freed)
         return (struct bounds){UINT64_MAX, 0};
-    int64_t low = (int64_t)object.start - slot->first, high = (int64_t)(object.start + object.bytes) - slot->end;
+    int64_t low = (int64_t)object.start - slot->first,
+            high = (int64_t)(object.start + object.bytes) - slot->end;
     return low < 0 || high < low ? (struct bounds){UINT64_MAX, 0} : (struct bounds){low, high};
 }

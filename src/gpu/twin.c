@@ -37,7 +37,8 @@ static bool instrument(struct loaded_image *image)
     unsigned *limits = alloc_zeroed(ptx->functions.count, sizeof *limits);
     for (size_t i = 0; i < ptx->functions.count; i++) {
         const struct ptx_function *function = ptx->functions.items[i];
-        unsigned registers = function->is_kernel && function->has_body ? original_registers(image, function->name) : 0;
+        unsigned registers =
+            function->is_kernel && function->has_body ? original_registers(image, function->name) : 0;
         limits[i] = registers ? instrument_register_limit(function, registers) : 0;
     }
     bool is_done = instrument_module(ptx, limits, &sites, &image->code, &image->reason);
@@ -69,10 +70,12 @@ static CUresult load(struct loaded_image *image, const struct context *context, 
     image->log_options[0] = image->log;
     image->log_options[1] = (void *)sizeof image->log;
     if (!image->library)
-        return hardware.cuModuleLoadDataEx(module, image->code.text, COUNT_OF(options), options, image->log_options);
-    CUresult status = image->twin_library ? CUDA_SUCCESS
-                                          : hardware.cuLibraryLoadData(&image->twin_library, image->code.text, options,
-                                                                       image->log_options, COUNT_OF(options), NULL, NULL, 0);
+        return hardware.cuModuleLoadDataEx(module, image->code.text, COUNT_OF(options), options,
+                                           image->log_options);
+    CUresult status = image->twin_library
+                          ? CUDA_SUCCESS
+                          : hardware.cuLibraryLoadData(&image->twin_library, image->code.text, options,
+                                                       image->log_options, COUNT_OF(options), NULL, NULL, 0);
     return status || !context ? status : hardware.cuLibraryGetModule(module, image->twin_library);
 }
 
@@ -81,7 +84,8 @@ static void enter_variable(struct loaded_image *image, const struct context *con
                            const struct ptx_variable *variable, device_address start, uint64_t bytes)
 {
     struct allocation known;
-    if (!bytes || (ledger_find(start, 0, &known) && !known.is_freed && known.start == start && known.bytes == bytes))
+    if (!bytes ||
+        (ledger_find(start, 0, &known) && !known.is_freed && known.start == start && known.bytes == bytes))
         return;
     ledger_add((struct allocation){
         .kind = variable->space == SPACE_CONST ? OBJECT_CONSTANT : OBJECT_VARIABLE,

@@ -7,7 +7,8 @@
 void calls_emit_trail(struct rewriter *rewriter)
 {
     if (rewriter->result->has_header)
-        EMIT(rewriter, "ld.param.u64 %%a, [" HEADER_PARAMETER "+%zu];", offsetof(struct launch_header, trail));
+        EMIT(rewriter, "ld.param.u64 %%a, [" HEADER_PARAMETER "+%zu];",
+             offsetof(struct launch_header, trail));
     else if (function_takes_trail(rewriter->function))
         EMIT(rewriter, "ld.param.u64 %%a, [" TRAIL_PARAMETER "];");
     else
@@ -72,8 +73,8 @@ static struct ptx_origin first_argument(const struct rewriter *rewriter, uint32_
 }
 
 // The call, with `added` after its arguments.
-static void emit_call(struct rewriter *rewriter, const struct ptx_instruction *instruction, const char *prefix,
-                      const char *added)
+static void emit_call(struct rewriter *rewriter, const struct ptx_instruction *instruction,
+                      const char *prefix, const char *added)
 {
     struct ptx_call call = ptx_call_of(instruction);
     if (instruction->is_guarded)
@@ -119,7 +120,8 @@ uint32_t calls_emit(struct rewriter *rewriter, uint32_t start)
         EMIT(rewriter, "mov.b64 {%%x, %%y}, %%a; mad.lo.u32 %%x, %%x, %u, %u; mov.b64 %%a, {%%x, %%y};",
              TRAIL_FACTOR, site);
     else if (is_builtin(callee, "__assertfail"))
-        announce(rewriter, at, (struct site){.kind = SITE_ASSERT, .origin = first_argument(rewriter, at, &call)});
+        announce(rewriter, at,
+                 (struct site){.kind = SITE_ASSERT, .origin = first_argument(rewriter, at, &call)});
     else if (call.target->kind == OPERAND_REGISTER)
         check_target(rewriter, at, call.target);
 

@@ -35,7 +35,8 @@ static bool reserve_slot(struct rewriter *rewriter, const struct ptx_origin *ori
         return true;
     size_t slots = MAX_TAILORED_SLOTS + rewriter->slot_arguments.count + 1;
     if (round_up(rewriter->function->parameter_bytes, sizeof(uint64_t)) + sizeof(struct launch_header) +
-            slots * sizeof(struct bounds) > MAX_PARAMETER_BYTES)
+            slots * sizeof(struct bounds) >
+        MAX_PARAMETER_BYTES)
         return false;
     map_put(&rewriter->slot_arguments, &offset, sizeof offset, rewriter);
     return true;
@@ -100,7 +101,8 @@ static enum method choose_method(struct rewriter *rewriter, struct check *check)
     bool is_global = space == SPACE_GENERIC || space == SPACE_GLOBAL;
     if (origin->root == ROOT_VARIABLE) {
         const struct ptx_variable *variable = origin->variable;
-        bool is_reachable = space == variable->space || (space == SPACE_GENERIC && variable->space != SPACE_PARAM);
+        bool is_reachable =
+            space == variable->space || (space == SPACE_GENERIC && variable->space != SPACE_PARAM);
         bool can_go_by_address = is_global || space == SPACE_SHARED;
         if (is_reachable && (variable->bytes || is_dynamic_shared(variable)) &&
             (!origin->is_loose || can_go_by_address))
@@ -124,7 +126,8 @@ void check_plan(struct rewriter *rewriter, uint32_t instruction)
     step->is_plain = accesses.is_plain;
     step->must_run = accesses.must_run;
     step->lanes = accesses.lanes;
-    step->checks = accesses.count ? arena_alloc(&rewriter->arena, accesses.count * sizeof *step->checks) : NULL;
+    step->checks =
+        accesses.count ? arena_alloc(&rewriter->arena, accesses.count * sizeof *step->checks) : NULL;
     for (size_t i = 0; i < accesses.count; i++) {
         const struct access *access = &accesses.items[i];
         struct check check = {.access = *access,
@@ -201,7 +204,8 @@ static void emit_end(struct rewriter *rewriter, const struct access *access, int
 // Returns whether it has settled the alignment too.
 static bool emit_slot_test(struct rewriter *rewriter, const struct check *check, const char *predicate)
 {
-    const struct ptx_instruction *argument = &rewriter->function->instructions.items[check->origin.instruction];
+    const struct ptx_instruction *argument =
+        &rewriter->function->instructions.items[check->origin.instruction];
     struct slot slot = {.argument_offset_bytes = argument_offset(&check->origin), .align_bytes = 1};
     bool is_tailored = rewriter->result->slots.count < MAX_TAILORED_SLOTS;
     bool assumes_alignment = is_tailored && is_surely_aligned(rewriter, &check->access, argument);
@@ -283,7 +287,8 @@ void check_emit_test(struct rewriter *rewriter, const struct check *check, const
         return;
     uint32_t mask = access->align_bytes - 1;
     EMIT(rewriter, "cvt.u32.u64 %%x, %%a; and.b32 %%x, %%x, %u;", mask);
-    EMIT(rewriter, "setp.eq.and.u32 %s, %%x, %u, %s;", predicate, (uint32_t)-access->offset & mask, predicate);
+    EMIT(rewriter, "setp.eq.and.u32 %s, %%x, %u, %s;", predicate, (uint32_t)-access->offset & mask,
+         predicate);
 }
 
 // Leaves the pointer that the access came from in %b, and a variable's size in %d.
@@ -311,7 +316,8 @@ static void emit_question(struct rewriter *rewriter, const struct check *check)
     bool is_generic = has_generic_address(access->space);
     uint32_t question = check->site << ASK_BITS | __builtin_ctz(access->align_bytes) |
                         (check->origin.root && !check->origin.is_loose ? ASK_STRICT : 0) |
-                        (check->method == BY_VARIABLE ? ASK_VARIABLE : 0) | (is_generic ? 0 : ASK_NOT_GENERIC);
+                        (check->method == BY_VARIABLE ? ASK_VARIABLE : 0) |
+                        (is_generic ? 0 : ASK_NOT_GENERIC);
     calls_emit_trail(rewriter);
     EMIT(rewriter, "mov.u64 %%e, %%a;");
     emit_base(rewriter, access, NULL);
@@ -335,7 +341,8 @@ static void emit_question(struct rewriter *rewriter, const struct check *check)
         EMIT(rewriter, "selp.u64 %%low%u, %%a, -1, %%ok; mov.u64 %%high%u, %%b;", check->cache, check->cache);
 }
 
-void check_emit_zeroes(struct rewriter *rewriter, const struct ptx_instruction *instruction, const char *guard)
+void check_emit_zeroes(struct rewriter *rewriter, const struct ptx_instruction *instruction,
+                       const char *guard)
 {
     if (!ptx_writes_first_operand(instruction))
         return;

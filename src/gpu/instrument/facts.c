@@ -80,7 +80,8 @@ static struct fact product(struct fact a, struct fact b)
 static struct fact masked(struct fact a, struct fact b)
 {
     struct fact fact = {.zero_bits = max_u64(certain_bits(a), certain_bits(b))};
-    return bounded(fact, min_u64(is_small_number(a) ? a.max : UINT64_MAX, is_small_number(b) ? b.max : UINT64_MAX));
+    return bounded(fact,
+                   min_u64(is_small_number(a) ? a.max : UINT64_MAX, is_small_number(b) ? b.max : UINT64_MAX));
 }
 
 static struct fact loaded(const struct facts *facts, const struct ptx_instruction *load)
@@ -117,8 +118,8 @@ static struct fact result_of(const struct facts *facts, const struct ptx_instruc
         return unknown;
     for (size_t i = 1; i < instruction->operand_count && i <= COUNT_OF(in); i++)
         in[i - 1] = facts_of(facts, &instruction->operands[i]);
-    bool shifts_by_constant = instruction->operand_count == 3 &&
-                              instruction->operands[2].kind == OPERAND_INTEGER && in[1].max < 31;
+    bool shifts_by_constant =
+        instruction->operand_count == 3 && instruction->operands[2].kind == OPERAND_INTEGER && in[1].max < 31;
 
     switch (form->opcode) {
     case OP_MOV:

@@ -65,8 +65,10 @@ static void emit_body(struct rewriter *rewriter)
 static void print_registers(FILE *out, const struct rewriter *rewriter)
 {
     const struct ptx_function *function = rewriter->function;
-    fprintf(out, ".reg .b64 %%a, %%b, %%d, %%e; .reg .b32 %%x, %%y, %%z; .reg .pred %%ok, %%fresh, %%q, %%p<%d>;\n",
-            MAX_SEGMENT_CHECKS);
+    fprintf(
+        out,
+        ".reg .b64 %%a, %%b, %%d, %%e; .reg .b32 %%x, %%y, %%z; .reg .pred %%ok, %%fresh, %%q, %%p<%d>;\n",
+        MAX_SEGMENT_CHECKS);
     for (size_t i = 0; i < rewriter->caches.count; i++)
         fprintf(out, ".reg .b64 %%low%zu, %%high%zu, %%root%zu;\n", i, i, i);
     for (size_t i = 0; i < function->registers.count; i++)
@@ -81,7 +83,8 @@ static void print_opening(FILE *out, const struct rewriter *rewriter, unsigned r
     char header[64];
     snprintf(header, sizeof header, ".param .align 8 .b8 " HEADER_PARAMETER "[%zu]",
              sizeof(struct launch_header) + slot_count * sizeof(struct bounds));
-    ptx_print_signature(out, function, rewriter->result->has_header ? header : function_trail_parameter(function));
+    ptx_print_signature(out, function,
+                        rewriter->result->has_header ? header : function_trail_parameter(function));
     if (register_limit && !function->max_registers)
         fprintf(out, ".maxnreg %u\n", register_limit);
     fputs("{\n", out);
@@ -101,8 +104,9 @@ void function_rewrite(FILE *out, struct rewriter *rewriter, unsigned register_li
     size_t registers = function->registers.count, hot_bytes, cold_bytes;
     char *hot, *cold;
     // A kernel whose address is taken can be launched from the device, with no parameter but its own.
-    rewriter->result->has_header = function->is_kernel && !function->is_address_taken &&
-                                   function->parameter_bytes + sizeof(struct launch_header) <= MAX_PARAMETER_BYTES;
+    rewriter->result->has_header =
+        function->is_kernel && !function->is_address_taken &&
+        function->parameter_bytes + sizeof(struct launch_header) <= MAX_PARAMETER_BYTES;
     rewriter->provenance = ptx_provenance_create(function);
     rewriter->facts = facts_create(function);
     rewriter->steps = arena_alloc(arena, function->instructions.count * sizeof *rewriter->steps);

@@ -101,7 +101,8 @@ bool instrument_module(const struct ptx_module *module, const unsigned *register
     print_header(out, module);
     for (size_t i = 0; i < count; i++)
         if (ptx_needs_declaration(module->functions.items[i]))
-            print_declaration(out, module->functions.items[i], function_trail_parameter(module->functions.items[i]));
+            print_declaration(out, module->functions.items[i],
+                              function_trail_parameter(module->functions.items[i]));
     ptx_print_variables(out, module);
     bool is_done = print_support(out, module, result->uses_heap, error);
 

@@ -72,7 +72,7 @@ struct rewriter {
     struct map cache_numbers, slot_arguments;
     struct register_use *uses;
     bool *has_copy, *reads_copy; // by register: whether `%cN` is ever used, and whether it is now
-    FILE *out, *hot, *cold; // `out` is one of the other two
+    FILE *out, *hot, *cold;      // `out` is one of the other two
     uint32_t label_count;
 };
 
@@ -96,7 +96,8 @@ void check_emit_test(struct rewriter *rewriter, const struct check *check, const
 void check_emit_exactly(struct rewriter *rewriter, uint32_t instruction);
 // Emits it as it is, then what caches need to know of its result.
 void check_emit_unchecked(struct rewriter *rewriter, uint32_t instruction);
-void check_emit_zeroes(struct rewriter *rewriter, const struct ptx_instruction *instruction, const char *guard);
+void check_emit_zeroes(struct rewriter *rewriter, const struct ptx_instruction *instruction,
+                       const char *guard);
 void check_emit_roots(struct rewriter *rewriter, uint32_t instruction);
 // Empties every cache.
 void check_emit_forget(struct rewriter *rewriter);
@@ -112,5 +113,3 @@ void calls_emit_trail(struct rewriter *rewriter);
 // if that is no call.
 uint32_t calls_emit(struct rewriter *rewriter, uint32_t start);
 void calls_emit_trap(struct rewriter *rewriter, uint32_t instruction);
-
-

@@ -90,8 +90,8 @@ static void note_register(uint32_t index, bool is_written, void *context)
     struct register_use *use = use_of(segment, index);
     if (is_written) {
         // A guarded load's result is zeroed first, so it must not be its own address either.
-        segment->overwrites_input |=
-            use->is_input || (use->read_end == segment->at + 1 && is_load(instruction_at(segment, segment->at)));
+        segment->overwrites_input |= use->is_input || (use->read_end == segment->at + 1 &&
+                                                       is_load(instruction_at(segment, segment->at)));
         use->written_end = segment->at + 1;
         use->ready_at = segment->ready_at;
     } else {
@@ -163,7 +163,8 @@ static void plan(struct segment *segment)
         note_instruction(segment, segment->end);
     }
     // A load behind the branch would wait for those before it, so a prefix takes in all that it can.
-    for (uint32_t at = segment->branch; segment->branch > segment->start && at < segment->repeatable_end; at++)
+    for (uint32_t at = segment->branch; segment->branch > segment->start && at < segment->repeatable_end;
+         at++)
         if (rewriter->steps[at].check_count)
             segment->branch = at + 1;
 }
@@ -195,7 +196,8 @@ static void emit_plainly(struct segment *segment, uint32_t from, uint32_t to)
 static int check_made_at(const struct segment *segment, uint32_t at)
 {
     unsigned index = segment->check_of[at - segment->start];
-    return segment->rewriter->steps[at].check_count && segment->checks[index].instruction == at ? (int)index : -1;
+    return segment->rewriter->steps[at].check_count && segment->checks[index].instruction == at ? (int)index
+                                                                                                : -1;
 }
 
 static void emit_prefix(struct segment *segment)

@@ -366,7 +366,8 @@ ENTRY void __cuwhy_stop(uint32_t site, uint64_t trail, uint64_t target)
 OUTLINED void describe_block(uint64_t start, uint32_t bytes, uint32_t allocated_site, uint32_t freed_site)
 {
 #pragma unroll 1
-    for (uint64_t at = start - start % HEAP_GRANULE_BYTES; at < start + max(bytes, 1U); at += HEAP_GRANULE_BYTES) {
+    for (uint64_t at = start - start % HEAP_GRANULE_BYTES; at < start + max(bytes, 1U);
+         at += HEAP_GRANULE_BYTES) {
         volatile heap_entry &entry = heap_entry_at(at);
         entry.start = 0;
         __threadfence();
@@ -415,7 +416,8 @@ ENTRY void __cuwhy_free(void *block, uint32_t site, uint64_t trail)
     if (find_in_heap(seen.address, &found)) {
         if (found.start != seen.address) {
             blame(&seen, &found, VERDICT_FREE_INTERIOR);
-        } else if ((found.freed_site = atomicCAS((uint32_t *)&heap_entry_at(found.start).freed_site, 0, site))) {
+        } else if ((found.freed_site =
+                        atomicCAS((uint32_t *)&heap_entry_at(found.start).freed_site, 0, site))) {
             blame(&seen, &found, VERDICT_FREE_TWICE);
         } else {
             describe_block(found.start, found.bytes, found.allocated_site, site);
