@@ -20,7 +20,8 @@ all: configure
 
 configure:
 	@scripts/setup build
-	@cmake -S . -B "$(BUILD)" -G Ninja -DCUWHY_WERROR=$(WERROR) --log-level=WARNING
+	@cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING \
+		-DCUWHY_WERROR=$(WERROR) -DCUWHY_NVCC="$(CUWHY_BUILD)/cuda/bin/nvcc"
 
 # Status 1 is cuwhy's way to say that it found the bug.
 demo: all

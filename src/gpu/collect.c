@@ -1,5 +1,6 @@
 #include "gpu/collect.h"
 
+#include "check/batch.h"
 #include "check/call.h"
 #include "check/channel.h"
 #include "check/fault.h"
@@ -115,8 +116,10 @@ static bool report_mailbox(struct context *context, CUresult fault, bool is_aliv
     // A launch that faulted was the last, so its records are.
     for (size_t i = count; fault && fatal == SIZE_MAX && i--;)
         fatal = may_be_fatal(&records[i]) ? i : SIZE_MAX;
+    batch_begin();
     for (size_t i = 0; i < count; i++)
         evidence_report(&records[i].first, &records[i].totals, i == fatal);
+    batch_end();
     free(records);
     return fatal != SIZE_MAX;
 }
