@@ -16,6 +16,7 @@ CORRECT_MODES = [
     "threads",
     "built_graph",
     "captured_allocation",
+    "general_nodes",
     "pools",
     "launch_forms",
 ]
@@ -28,7 +29,9 @@ def test_edge_cases_return_what_hardware_returned(build, cuwhy, topic):
     assert result.unchecked == []
 
 
-@pytest.mark.parametrize("flags", [(), ("--default-stream", "per-thread"), ("-rdc=true",)], ids=" ".join)
+@pytest.mark.parametrize(
+    "flags", [(), ("--default-stream", "per-thread"), ("-rdc=true", "-cudart=shared")], ids=" ".join
+)
 @pytest.mark.parametrize("mode", CORRECT_MODES)
 def test_correct_use(build, cuwhy, mode, flags):
     result = cuwhy(build("runtime.cu", *flags), mode)
@@ -51,6 +54,21 @@ def test_wrong_copy_is_explained_at_its_call(build, cuwhy, line_of, mode, text, 
     assert result.kinds == ["invalid-copy"]
     assert result.findings[0]["location"]["line"] == line_of("runtime.cu", text)
     assert not re.search("_pt(sz|ds)", result.stderr)
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind"),
+    [("captured_allocation_overrun", "out-of-bounds"), ("refused_in_capture", "launch-config")],
+)
+def test_bug_in_a_capture_is_one_finding(build, cuwhy, mode, kind):
+    assert cuwhy(build("runtime.cu"), mode).kinds == [kind]
+
+
+def test_kernel_without_ptx_is_listed_and_fails(build, cuwhy):
+    result = cuwhy(build("runtime.cu", "-gencode=arch=compute_90,code=sm_90", exact=True), "launch_forms")
+    assert "cudaErrorNotSupported" in result.stdout
+    assert result.findings == []
+    assert "append_digit" in str(result.unchecked)
 
 
 def test_wild_handles_and_pointers_fail_without_a_crash(build, cuwhy):

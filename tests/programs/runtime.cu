@@ -243,6 +243,37 @@ static void captured_allocation()
     OK(cudaGraphExecDestroy(exec));
 }
 
+static void general_nodes()
+{
+    cudaGraph_t graph;
+    cudaGraphNode_t last;
+    cudaGraphExec_t exec;
+    cudaGraphNodeParams allocation = {cudaGraphNodeTypeMemAlloc}, fill = {cudaGraphNodeTypeMemset},
+                        launch = {cudaGraphNodeTypeKernel}, release = {cudaGraphNodeTypeMemFree};
+    allocation.alloc.poolProps = {
+        cudaMemAllocationTypePinned, cudaMemHandleTypeNone, {cudaMemLocationTypeDevice}};
+    allocation.alloc.bytesize = sizeof(int);
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphAddNode(&last, graph, nullptr, nullptr, 0, &allocation));
+    void *scratch = allocation.alloc.dptr, *arguments[] = {&number, &scratch};
+    fill.memset = {scratch, 0, 77, sizeof(int), 1, 1};
+    launch.kernel.func = (void *)move, launch.kernel.kernelParams = arguments;
+    launch.kernel.gridDim = launch.kernel.blockDim = dim3(1);
+    release.free.dptr = scratch;
+    for (cudaGraphNodeParams *node : {&fill, &launch, &release}) {
+        cudaGraphNode_t previous = last;
+        OK(cudaGraphAddNode(&last, graph, &previous, nullptr, 1, node));
+    }
+    OK(cudaGraphInstantiate(&exec, graph, 0));
+    REQUIRE(run(exec) == 77 && run(exec) == 77);
+    unsigned long long held;
+    OK(cudaGraphDestroy(graph));
+    OK(cudaGraphExecDestroy(exec));
+    OK(cudaDeviceGraphMemTrim(0));
+    OK(cudaDeviceGetGraphMemAttribute(0, cudaGraphMemAttrReservedMemCurrent, &held));
+    REQUIRE(held == 0);
+}
+
 static void pools()
 {
     cudaMemPoolProps properties = {
@@ -304,6 +335,21 @@ static void replayed_copy_of_freed()
     run(exec);
 }
 
+static void captured_allocation_overrun()
+{
+    run(instantiated([] {
+        int *scratch;
+        OK(cudaMallocAsync(&scratch, sizeof(int), stream));
+        move<<<1, 1, 0, stream>>>(scratch + 1, number);
+        OK(cudaFreeAsync(scratch, stream));
+    }));
+}
+
+static void refused_in_capture()
+{
+    instantiated([] { say<<<0, 1, 0, stream>>>(0); });
+}
+
 static void symbol_overrun()
 {
     OK(cudaMemcpyToSymbol(table, number, sizeof(int), sizeof table));
@@ -354,10 +400,13 @@ int main(int argc, char **argv)
                  MODE(threads),
                  MODE(built_graph),
                  MODE(captured_allocation),
+                 MODE(general_nodes),
                  MODE(pools),
                  MODE(launch_forms),
                  MODE(printing),
                  MODE(replayed_copy_of_freed),
+                 MODE(captured_allocation_overrun),
+                 MODE(refused_in_capture),
                  MODE(symbol_overrun),
                  MODE(wild_handles),
                  MODE(array),

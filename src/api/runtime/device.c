@@ -23,6 +23,14 @@ static runtime_status get_flags(unsigned *flags)
     return status;
 }
 
+static runtime_status get_bank_width(enum cudaSharedMemConfig *width)
+{
+    if (!width)
+        return cudaErrorInvalidValue;
+    *width = cudaSharedMemBankSizeFourByte;
+    return cudaSuccess;
+}
+
 static runtime_status get_version(int *version)
 {
     if (!version)
@@ -135,6 +143,11 @@ cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache preference)
 cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig width)
 {
     return CALL(runtime_require(width <= cudaSharedMemBankSizeEightByte));
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *width)
+{
+    return CALL(get_bank_width(width));
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest)

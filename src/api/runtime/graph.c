@@ -42,6 +42,27 @@ static CUcontext current_context(void)
     return context;
 }
 
+// Only launches and copies are described differently to the driver.
+static runtime_status add_node(cudaGraphNode_t *added, cudaGraph_t graph, const cudaGraphNode_t *follows,
+                               const cudaGraphEdgeData *edges, size_t count, struct cudaGraphNodeParams *node)
+{
+    if (!node)
+        return cudaErrorInvalidValue;
+    if (node->type == cudaGraphNodeTypeKernel)
+        return cudaGraphAddKernelNode(added, graph, follows, count,
+                                      (struct cudaKernelNodeParams *)&node->kernel);
+    if (node->type == cudaGraphNodeTypeMemcpy)
+        return cudaGraphAddMemcpyNode(added, graph, follows, count, &node->memcpy.copyParams);
+    return cuGraphAddNode(added, graph, follows, (const CUgraphEdgeData *)edges, count,
+                          (CUgraphNodeParams *)node);
+}
+
+cudaError_t cudaGraphAddNode(cudaGraphNode_t *added, cudaGraph_t graph, const cudaGraphNode_t *follows,
+                             const cudaGraphEdgeData *edges, size_t count, struct cudaGraphNodeParams *node)
+{
+    return CALL(add_node(added, graph, follows, edges, count, node));
+}
+
 cudaError_t cudaGraphCreate(cudaGraph_t *graph, unsigned flags)
 {
     return CALL(cuGraphCreate(graph, flags));

@@ -65,6 +65,13 @@ cudaError_t cudaFuncSetCacheConfig(const void *kernel, enum cudaFuncCache prefer
                     ?: cuFuncSetCacheConfig(function, (CUfunc_cache)preference));
 }
 
+cudaError_t cudaFuncSetSharedMemConfig(const void *kernel, enum cudaSharedMemConfig width)
+{
+    CUfunction function;
+    return CALL(registry_function(kernel, &function)
+                    ?: runtime_require(width <= cudaSharedMemBankSizeEightByte));
+}
+
 cudaError_t cudaFuncGetName(const char **name, const void *kernel)
 {
     CUfunction function;

@@ -196,3 +196,14 @@ struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
 {
     return (struct cudaChannelFormatDesc){x, y, z, w, kind};
 }
+
+cudaError_t cudaDeviceGetGraphMemAttribute(int device, enum cudaGraphMemAttributeType attribute, void *bytes)
+{
+    return CALL(device_check_ordinal(device)
+                    ?: cuDeviceGetGraphMemAttribute(device, (CUgraphMem_attribute)attribute, bytes));
+}
+
+cudaError_t cudaDeviceGraphMemTrim(int device)
+{
+    return CALL(device_check_ordinal(device) ?: cuDeviceGraphMemTrim(device));
+}

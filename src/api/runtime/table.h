@@ -28,10 +28,13 @@
     X(cudaDeviceGetByPCIBusId)                                \
     X(cudaDeviceGetCacheConfig)                               \
     X(cudaDeviceGetDefaultMemPool)                            \
+    X(cudaDeviceGetGraphMemAttribute)                         \
     X(cudaDeviceGetLimit)                                     \
     X(cudaDeviceGetMemPool)                                   \
     X(cudaDeviceGetPCIBusId)                                  \
+    X(cudaDeviceGetSharedMemConfig)                           \
     X(cudaDeviceGetStreamPriorityRange)                       \
+    X(cudaDeviceGraphMemTrim)                                 \
     X(cudaDeviceReset)                                        \
     X(cudaDeviceSetCacheConfig)                               \
     X(cudaDeviceSetLimit)                                     \
@@ -55,6 +58,7 @@
     X(cudaFuncGetParamInfo)                                   \
     X(cudaFuncSetAttribute)                                   \
     X(cudaFuncSetCacheConfig)                                 \
+    X(cudaFuncSetSharedMemConfig)                             \
     X(cudaGetDevice)                                          \
     X(cudaGetDeviceCount)                                     \
     X(cudaGetDeviceFlags)                                     \
@@ -80,6 +84,7 @@
     X(cudaGraphAddMemcpyNodeToSymbol)                         \
     X(cudaGraphAddMemFreeNode)                                \
     X(cudaGraphAddMemsetNode)                                 \
+    X(cudaGraphAddNode)                                       \
     X(cudaGraphChildGraphNodeGetGraph)                        \
     X(cudaGraphClone)                                         \
     X(cudaGraphCreate)                                        \

@@ -14,6 +14,7 @@ enum { PITCH_ALIGNMENT_BYTES = 512 };
 
 static struct ranges buffers;
 static uint64_t device_bytes; // of the card's memory
+static uint64_t graph_bytes, peak_graph_bytes;
 
 struct buffer *buffer_holding(device_address address)
 {
@@ -47,6 +48,7 @@ static struct buffer *enter(enum object_kind kind, device_address start, uint64_
 static void destroy(struct buffer *buffer)
 {
     device_bytes -= buffer->kind == OBJECT_DEVICE ? buffer->bytes : 0;
+    graph_bytes -= buffer->is_of_graph ? buffer->bytes : 0;
     ranges_remove(&buffers, buffer->start);
     memory_release(buffer->start);
     free(buffer);
@@ -103,6 +105,8 @@ CUresult buffer_reserve(uint64_t bytes, device_address *start)
         return status;
     buffer->is_live = false;
     buffer->is_of_graph = true;
+    graph_bytes += bytes;
+    peak_graph_bytes = max_u64(peak_graph_bytes, graph_bytes);
     *start = buffer->start;
     return CUDA_SUCCESS;
 }
@@ -235,4 +239,19 @@ CUresult cpu_memory_info(size_t *free_bytes, size_t *total_bytes)
     if (!status && total_bytes)
         *total_bytes = cpu_driver.model->memory_bytes;
     return status;
+}
+
+// Graphs hold exactly the memory that their nodes ask for, so what is reserved is what is used.
+CUresult cpu_memory_of_graphs(CUdevice device, CUgraphMem_attribute attribute, void *bytes)
+{
+    DRIVER_LOCKED;
+    bool is_peak =
+        attribute == CU_GRAPH_MEM_ATTR_USED_MEM_HIGH || attribute == CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH;
+    return state_check_device(device) ?: state_require(attribute <= CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH)
+               ?: ANSWER((uint64_t *)bytes, is_peak ? peak_graph_bytes : graph_bytes);
+}
+
+CUresult cpu_memory_trim_graphs(CUdevice device)
+{
+    return state_check_device(device);
 }

@@ -100,6 +100,8 @@
     X(cuMemHostRegister, cpu_memory_register)                                                \
     X(cuMemHostUnregister, cpu_memory_unregister)                                            \
     X(cuMemGetInfo, cpu_memory_info)                                                         \
+    X(cuDeviceGetGraphMemAttribute, cpu_memory_of_graphs)                                    \
+    X(cuDeviceGraphMemTrim, cpu_memory_trim_graphs)                                          \
     X(cuPointerGetAttribute, cpu_pointer_attribute)                                          \
     X(cuPointerGetAttributes, cpu_pointer_attributes)                                        \
     X(cuMemGetAddressRange, cpu_pointer_range)                                               \
@@ -191,6 +193,7 @@
     X(cuGraphNodeGetDependencies, cpu_graph_predecessors)                                    \
     X(cuGraphNodeGetDependentNodes, cpu_graph_successors)                                    \
     X(cuGraphNodeGetType, cpu_node_type)                                                     \
+    X(cuGraphAddNode, cpu_node_add)                                                          \
     X(cuGraphAddEmptyNode, cpu_node_add_empty)                                               \
     X(cuGraphAddKernelNode, cpu_node_add_launch)                                             \
     X(cuGraphKernelNodeGetParams, cpu_node_get_launch)                                       \

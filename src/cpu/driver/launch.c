@@ -17,15 +17,16 @@ CUresult launch_run(const struct work *work, struct context *context)
     const struct function *function = slot_object(work->function, SLOT_FUNCTION);
     if (!function || library_prepare(function->library, function->kernel->name))
         return CUDA_ERROR_LAUNCH_FAILED;
-    if (cpu_driver.reports) {
-        channel_run()->launches++;
-        channel_run()->checked_launches++;
-    }
+    channel_run()->launches += cpu_driver.reports;
+    channel_run()->checked_launches += cpu_driver.reports; // now, since the process may not survive the run
     struct engine_options options = {.model = cpu_driver.model,
                                      .stack_bytes = context->limits[CU_LIMIT_STACK_SIZE],
                                      .heap_bytes = context->limits[CU_LIMIT_MALLOC_HEAP_SIZE],
                                      .reports = cpu_driver.reports};
-    return engine_run(function->library->program, &work->launch, &options);
+    CUresult status = engine_run(function->library->program, &work->launch, &options);
+    if (status == CUDA_ERROR_NOT_SUPPORTED)
+        channel_run()->checked_launches -= cpu_driver.reports;
+    return status;
 }
 
 static CUresult prepare(const struct function *function)

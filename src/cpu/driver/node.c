@@ -235,3 +235,37 @@ CUresult cpu_node_add_free(CUgraphNode *added, CUgraph graph, const CUgraphNode 
     return state_require(buffer && buffer->is_of_graph)
                ?: add(added, graph, follows, count, &(struct work){WORK_FREE, .buffer = start});
 }
+
+CUresult cpu_node_add(CUgraphNode *added, CUgraph graph, const CUgraphNode *follows,
+                      const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *node)
+{
+    (void)edges; // they can only loosen the order
+    if (!node)
+        return CUDA_ERROR_INVALID_VALUE;
+    // Each member of the union begins as the older struct for its kind does.
+    void *parameters = &node->kernel;
+    switch (node->type) {
+    case CU_GRAPH_NODE_TYPE_EMPTY:
+        return cpu_node_add_empty(added, graph, follows, count);
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+        return cpu_node_add_launch(added, graph, follows, count, parameters);
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+        return cpu_node_add_copy(added, graph, follows, count, &node->memcpy.copyParams, NULL);
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+        return cpu_node_add_fill(added, graph, follows, count, parameters, NULL);
+    case CU_GRAPH_NODE_TYPE_HOST:
+        return cpu_node_add_callback(added, graph, follows, count, parameters);
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+        return cpu_node_add_child(added, graph, follows, count, node->graph.graph);
+    case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+        return cpu_node_add_record(added, graph, follows, count, node->eventRecord.event);
+    case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+        return cpu_node_add_wait(added, graph, follows, count, node->eventWait.event);
+    case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+        return cpu_node_add_allocation(added, graph, follows, count, parameters);
+    case CU_GRAPH_NODE_TYPE_MEM_FREE:
+        return cpu_node_add_free(added, graph, follows, count, node->free.dptr);
+    default:
+        return state_unsupported("conditional, semaphore and batched nodes");
+    }
+}
