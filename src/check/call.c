@@ -20,6 +20,7 @@ static THREAD_LOCAL unsigned callback_depth;
 
 static atomic_uint_least32_t fault_number, capture_failure_number;
 static const struct host_stack *_Atomic capture_start;
+static atomic_bool has_abandoned_launch;
 static bool is_forked;
 
 CUresult call_begin(const char *name)
@@ -91,6 +92,8 @@ static bool is_capture_failure(int status)
 
 static void report_failure(int status)
 {
+    if (status == CUDA_ERROR_NOT_SUPPORTED && has_abandoned_launch)
+        return;
     struct finding finding = {.cause = CAUSE_CALL_FAILED};
     if (status_ends_context(status))
         finding.refers_to = fault_number;
@@ -145,6 +148,11 @@ void call_set_in_callback(bool is_in_callback)
 void call_note_fault(uint32_t number)
 {
     fault_number = number;
+}
+
+void call_note_abandoned_launch(void)
+{
+    has_abandoned_launch = true;
 }
 
 void call_note_capture(void)

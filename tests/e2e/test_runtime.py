@@ -39,6 +39,13 @@ def test_correct_use(build, cuwhy, mode, flags):
     assert result.stdout == "ok\n"
 
 
+@pytest.mark.parametrize("mode", CORRECT_MODES)
+def test_correct_use_under_the_gpu_device(build, cuwhy, mode):
+    result = cuwhy(build("runtime.cu"), mode, device="gpu-on-cpu")
+    result.assert_clean()
+    assert result.stdout == "ok\n"
+
+
 def test_device_output_appears_at_a_wait_and_at_exit(build, cuwhy):
     result = cuwhy(build("runtime.cu"), "printing")
     assert result.stdout.splitlines() == ["launched", "kernel 1", "waited", "ok", "kernel 2"]
@@ -77,11 +84,14 @@ def test_wild_handles_and_pointers_fail_without_a_crash(build, cuwhy):
     assert len(result.findings) == 6
 
 
-@pytest.mark.parametrize(("mode", "named"), [("array", "cudaMallocArray"), ("cluster", "clusters")])
-def test_unsupported_call_is_named_and_fails(build, cuwhy, mode, named):
+@pytest.mark.parametrize(
+    ("mode", "named"), [("array", "cudaMallocArray"), ("cluster", "clusters"), ("texture", "tex.1d")]
+)
+def test_unsupported_work_is_named_and_fails(build, cuwhy, mode, named):
     result = cuwhy(build("runtime.cu"), mode)
     assert result.stdout == "ok\n"
     assert named in str(result.unchecked)
+    assert result.findings == []
 
 
 def test_driver_api_alone(build, cuwhy):

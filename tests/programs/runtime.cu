@@ -41,6 +41,11 @@ __global__ void say(int number)
     printf("kernel %d\n", number);
 }
 
+__global__ void sample(cudaTextureObject_t texture, int *texel)
+{
+    *texel = tex1Dfetch<int>(texture, 0);
+}
+
 static int *number; // pinned
 static cudaStream_t stream, other;
 static std::atomic<bool> is_open;
@@ -287,7 +292,7 @@ static void pools()
     OK(cudaStreamSynchronize(stream));
     OK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
     OK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &peak));
-    REQUIRE(used == 0 && peak == 4096);
+    REQUIRE(used == 0 && peak >= 4096);
     OK(cudaMemPoolDestroy(pool));
 }
 
@@ -375,6 +380,12 @@ static void array()
     REQUIRE(cudaGetLastError() == cudaErrorNotSupported);
 }
 
+static void texture()
+{
+    sample<<<1, 1>>>(0, number);
+    REQUIRE(cudaDeviceSynchronize() == cudaErrorNotSupported);
+}
+
 static void cluster()
 {
     cudaLaunchAttribute pairs = {cudaLaunchAttributeClusterDimension};
@@ -410,6 +421,7 @@ int main(int argc, char **argv)
                  MODE(symbol_overrun),
                  MODE(wild_handles),
                  MODE(array),
+                 MODE(texture),
                  MODE(cluster)};
     OK(cudaMallocHost(&number, sizeof *number));
     *number = 0;

@@ -1,6 +1,7 @@
 // Hands launches to streams, and then to the engine.
 #include "cpu/driver/launch.h"
 
+#include "check/call.h"
 #include "check/channel.h"
 #include "check/ledger.h"
 #include "check/stack.h"
@@ -24,8 +25,10 @@ CUresult launch_run(const struct work *work, struct context *context)
                                      .heap_bytes = context->limits[CU_LIMIT_MALLOC_HEAP_SIZE],
                                      .reports = cpu_driver.reports};
     CUresult status = engine_run(function->library->program, &work->launch, &options);
-    if (status == CUDA_ERROR_NOT_SUPPORTED)
-        channel_run()->checked_launches -= cpu_driver.reports;
+    if (status == CUDA_ERROR_NOT_SUPPORTED && cpu_driver.reports) {
+        channel_run()->checked_launches--;
+        call_note_abandoned_launch();
+    }
     return status;
 }
 
