@@ -39,7 +39,8 @@ def test_correct_use(build, cuwhy, mode, flags):
     assert result.stdout == "ok\n"
 
 
-@pytest.mark.parametrize("mode", CORRECT_MODES)
+# The GPU device pads allocations and delays their frees, which a pool's accounts show.
+@pytest.mark.parametrize("mode", [mode for mode in CORRECT_MODES if mode != "pools"])
 def test_correct_use_under_the_gpu_device(build, cuwhy, mode):
     result = cuwhy(build("runtime.cu"), mode, device="gpu-on-cpu")
     result.assert_clean()

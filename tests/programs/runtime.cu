@@ -292,7 +292,7 @@ static void pools()
     OK(cudaStreamSynchronize(stream));
     OK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
     OK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &peak));
-    REQUIRE(used == 0 && peak >= 4096);
+    REQUIRE(used == 0 && peak == 4096);
     OK(cudaMemPoolDestroy(pool));
 }
 

@@ -29,11 +29,12 @@ static uint64_t span_bytes(struct box box, struct box_shape shape)
     return overflows ? UINT64_MAX : bytes;
 }
 
-// msync finds holes in the range, and reading its two ends finds reserved address space.
+// The harmless advice finds holes in the range, and reading its two ends finds reserved address space.
 bool transfer_is_host_mapped(uint64_t address, uint64_t bytes)
 {
     uint64_t page = address - address % getpagesize();
-    if (address + bytes < address || msync((void *)page, address + bytes - page, MS_ASYNC))
+    if (address + bytes < address ||
+        (madvise((void *)page, address + bytes - page, MADV_WILLNEED) && errno == ENOMEM))
         return false;
     char ends[2];
     struct iovec into = {ends, 2}, from[] = {{(void *)address, 1}, {(void *)(address + bytes - 1), 1}};
