@@ -83,8 +83,9 @@ static bool select_barrier(struct op *op)
 bool select_handler(const struct code *code, struct op *op, unsigned address_count)
 {
     const struct ptx_form *form = op->form;
-    bool is_fence = form->opcode == OP_FENCE || form->opcode == OP_MEMBAR;
-    if (form->has_unknown_modifier && !is_fence)
+    bool ignores_modifiers =
+        form->opcode == OP_FENCE || form->opcode == OP_MEMBAR || form->opcode == OP_GRIDDEPCONTROL;
+    if (form->has_unknown_modifier && !ignores_modifiers)
         return false;
     if (ptx_traits(form->opcode) & TRAIT_PURE)
         return select_arithmetic(op);
