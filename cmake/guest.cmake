@@ -23,10 +23,6 @@ add_library(core STATIC ${core_sources} ${lane_objects} ${api_lists})
 target_include_directories(core PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(core PUBLIC common ${CUWHY_ZSTD} ${CUWHY_LZ4} m pthread dl)
 
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/api/runtime/entries.h)
-  return()
-endif()
-
 # -Bsymbolic keeps the runtime's calls to the driver API inside the library. -z initfirst lets it patch a
 # runtime before any other constructor calls one. -z nodelete keeps its handlers mapped.
 cuwhy_sources(guest_sources guest)
@@ -35,5 +31,5 @@ add_library(guest SHARED ${guest_sources})
 set_target_properties(guest PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LINK_DEPENDS ${guest_exports})
 target_link_libraries(guest PRIVATE core)
 target_link_options(guest PRIVATE -static-libgcc
-                    LINKER:-Bsymbolic,--version-script=${guest_exports},-z,initfirst,-z,nodelete)
+                    LINKER:-Bsymbolic,--version-script=${guest_exports},-z,defs,-z,initfirst,-z,nodelete)
 install(TARGETS guest LIBRARY DESTINATION lib/cuwhy)

@@ -36,6 +36,13 @@ static void open_nvidia_driver(const char *path)
     }
 }
 
+// NVIDIA's runtime shuts down before the destructors of the program's globals run, and then drops their frees
+// unseen. The driver's free gives them the same status, and tells the ledger that they were no leaks.
+static void watch_late_frees(void)
+{
+patch_function("cudaFree", (void *)cuMemFree);
+}
+
 static const struct device *start_device(void)
 {
     struct run *run = channel_run();
@@ -44,7 +51,8 @@ static const struct device *start_device(void)
     pthread_atfork(lock_take, lock_release, lock_release);
     segfault_watch();
     if (run->device == DEVICE_GPU) {
-        open_nvidia_driver(run->driver_path);
+        if (run->leaks) atexit(watch_late_frees);
+open_nvidia_driver(run->driver_path);
         return gpu_device_create(nvidia_entry);
     }
     const struct device *cpu = cpu_device_create(model_named(run->gpu_model), run->device == DEVICE_CPU);

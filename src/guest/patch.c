@@ -25,6 +25,12 @@ struct __attribute__((packed)) thunk {
     const void *target;
 };
 
+struct job {
+const char *symbol; // NULL for the whole runtime
+const void *replacement;
+size_t position; // in the loader's list
+};
+
 static const uint8_t hop[] = {0xeb, 0x07};
 enum { JUMP = 0xe9 };
 
@@ -79,11 +85,11 @@ static struct thunk *map_thunks_near(uintptr_t code)
     return NULL;
 }
 
-// Returns whether the function is an entry of the runtime, and so has used the thunk.
-static bool redirect(struct symtab_function function, struct thunk *thunk)
-{
-    const void *target = runtime_entry(function.name);
-    const char *name = target ? NULL : public_name_of(function.name);
+// Returns whether the function is one to replace, and so has used the thunk.
+static bool redirect(struct symtab_function function, const struct job *job, struct thunk *thunk) {
+if (job->symbol && strcmp(function.name, job->symbol) != 0) return false;
+const void *target = job->symbol ? job->replacement : runtime_entry(function.name);
+const char *name = target ? NULL : public_name_of(function.name);
     bool has_room =
         function.bytes >= sizeof(struct patch) || (uintptr_t)function.code % ENTRY_ALIGN_BYTES == 0;
     if ((!target && !name) || !has_room)
@@ -112,7 +118,7 @@ static struct span pages_of_entries(const struct dl_phdr_info *object, struct sy
 }
 
 // A runtime that stays as it is gives itself away when it asks for the driver's private tables.
-static void replace_runtime(const struct dl_phdr_info *object, struct symtab table)
+static void patch_runtime(const struct dl_phdr_info *object, struct symtab table, const struct job *job)
 {
     struct span code = pages_of_entries(object, table);
     struct thunk *thunks = map_thunks_near(code.start);
@@ -121,9 +127,20 @@ static void replace_runtime(const struct dl_phdr_info *object, struct symtab tab
     size_t count = 0;
     struct symtab_function function;
     while (count < THUNK_AREA_BYTES / sizeof *thunks && symtab_next_cuda_function(object, &table, &function))
-        count += redirect(function, &thunks[count]);
+        count += redirect(function, job, &thunks[count]);
     mprotect(thunks, THUNK_AREA_BYTES, PROT_READ | PROT_EXEC);
     mprotect((void *)code.start, code.end - code.start, PROT_READ | PROT_EXEC);
+}
+
+static int patch_object(struct dl_phdr_info *object, size_t bytes, void *job)
+{
+(void)bytes;
+struct symtab table;
+if (symtab_open(object, &table)) {
+if (holds_unpatched_runtime(object, table)) patch_runtime(object, table, job);
+symtab_close(&table);
+}
+return 0;
 }
 
 // The loader lists objects in the order of their loading, so new ones come last unless some were unloaded.
@@ -131,26 +148,19 @@ static int patch_if_new(struct dl_phdr_info *object, size_t bytes, void *context
 {
     static size_t seen_count;
     static unsigned long long seen_unloads;
-    (void)bytes;
     if (object->dlpi_subs != seen_unloads) {
         seen_unloads = object->dlpi_subs;
         seen_count = 0;
     }
-    size_t *position = context;
-    if (++*position <= seen_count)
-        return 0;
-    seen_count = *position;
-    struct symtab table;
-    if (symtab_open(object, &table)) {
-        if (holds_unpatched_runtime(object, table))
-            replace_runtime(object, table);
-        symtab_close(&table);
-    }
-    return 0;
+    struct job *job = context; if (++job->position <= seen_count) return 0; seen_count = job->position; return patch_object(object, bytes, job);
 }
 
 void patch_new_objects(void)
 {
-    size_t position = 0;
-    dl_iterate_phdr(patch_if_new, &position);
+    dl_iterate_phdr(patch_if_new, &(struct job){0});
+}
+
+void patch_function(const char *symbol, const void *replacement)
+{
+dl_iterate_phdr(patch_object, &(struct job){.symbol = symbol, .replacement = replacement});
 }

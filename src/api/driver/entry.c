@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 static void *_Atomic device_entries[SYMBOL_COUNT];
+static atomic_bool has_nvidia_runtime;
 static THREAD_LOCAL bool uses_per_thread_stream;
 
 static CUresult unsupported(void)
@@ -35,6 +36,11 @@ void entry_set_per_thread(bool is_per_thread)
     uses_per_thread_stream = is_per_thread;
 }
 
+void entry_note_nvidia_runtime(void)
+{
+has_nvidia_runtime = true;
+}
+
 CUresult entry_begin_in(const char *name, CUstream stream)
 {
     CUresult status = call_begin(name);
@@ -43,10 +49,20 @@ CUresult entry_begin_in(const char *name, CUstream stream)
 
 CUresult entry_end(CUresult status)
 {
-    bool is_usable = status != CUDA_ERROR_NOT_PERMITTED && status != CUDA_ERROR_DEINITIALIZED &&
-                     status != CUDA_ERROR_NOT_INITIALIZED;
-    if (status && status != CUDA_ERROR_NOT_READY && is_usable)
-        device_current()->collect();
+    switch (status) {
+case CUDA_ERROR_INVALID_CONTEXT:
+case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+case CUDA_ERROR_NOT_INITIALIZED:
+if (has_nvidia_runtime) call_excuse();
+break;
+case CUDA_SUCCESS:
+case CUDA_ERROR_NOT_READY:
+case CUDA_ERROR_NOT_PERMITTED: // perhaps in a callback, where the device cannot be asked
+case CUDA_ERROR_DEINITIALIZED:
+break;
+default:
+device_current()->collect();
+}
     return call_end(status);
 }
 

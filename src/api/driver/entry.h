@@ -21,6 +21,9 @@ void *entry_on_device(enum symbol symbol);
 // While this is set, functions that use the default stream without naming it use the per-thread one.
 void entry_set_per_thread(bool is_per_thread);
 
+// NVIDIA's runtime is in this process. It gives a thread a context only after a call fails for want of one.
+void entry_note_nvidia_runtime(void);
+
 // Begins a call that takes a stream.
 CUresult entry_begin_in(const char *name, CUstream stream);
 // Ends a call. A failure may be the echo of a kernel's fault, so the device's evidence goes first.

@@ -58,8 +58,7 @@ static CUresult launch_unknown(CUfunction function, CUlaunchConfig config, bool 
     }
     CUresult status = DEVICE(cuLaunchKernelEx)(&config, function, arguments, extra);
     if (!status) {
-        struct finding finding = {.cause = CAUSE_NO_PTX,
-                                  .subject = "code that cuwhy did not see being loaded"};
+        struct finding finding = {.cause = CAUSE_NO_PTX};
         DEVICE(cuFuncGetName)(&finding.launch.kernel, function);
         channel_run()->launches++;
         channel_send(&finding);

@@ -55,8 +55,10 @@ CHECKED CUresult cuGetProcAddress(const char *name, void **function, int cuda_ve
 CHECKED CUresult cuGetExportTable(const void **table, const CUuuid *id)
 {
     device_current();
-    if (channel_run()->device == DEVICE_GPU)
-        return DEVICE(cuGetExportTable)(table, id);
+    if (channel_run()->device == DEVICE_GPU) {
+entry_note_nvidia_runtime();
+return DEVICE(cuGetExportTable)(table, id);
+}
     call_begin("cuGetExportTable");
     const struct host_stack *stack = call_stack();
     const char *file = stack->count ? stack->frames[0].file : NULL;
