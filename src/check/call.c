@@ -8,6 +8,8 @@
 #include "check/stack.h"
 #include "check/status.h"
 
+#include <string.h>
+
 struct call {
     unsigned depth;
     const char *name;
@@ -122,13 +124,19 @@ static void report_failure(int status)
         capture_failure_number = finding.number;
 }
 
+static bool is_harmless(int status)
+{
+    if (status == CUDA_ERROR_NOT_READY)
+        return strstr(call.name, "Query");
+    // The driver shuts down before the destructors of a program's globals run, through no fault of theirs.
+    return status == CUDA_ERROR_DEINITIALIZED;
+}
+
 int call_end(int status)
 {
-    // The driver shuts down before the destructors of a program's globals run, through no fault of theirs.
-    bool is_harmless = status == CUDA_ERROR_NOT_READY || status == CUDA_ERROR_DEINITIALIZED;
     if (call.depth == 1 && status == CUDA_SUCCESS)
         recovery_note_success(call.name);
-    else if (call.depth == 1 && !is_harmless && !call.is_explained)
+    else if (call.depth == 1 && !call.is_explained && !is_harmless(status))
         report_failure(status);
     call.depth--;
     return status;
@@ -153,6 +161,11 @@ void call_note_fault(uint32_t number)
 void call_note_abandoned_launch(void)
 {
     has_abandoned_launch = true;
+}
+
+bool call_follows_fault(void)
+{
+    return fault_number || has_abandoned_launch;
 }
 
 void call_note_capture(void)

@@ -30,6 +30,8 @@ void call_set_in_callback(bool is_in_callback);
 void call_note_fault(uint32_t number);
 // The CPU device has given up on a launch, and said so. The calls that now return its status are no findings.
 void call_note_abandoned_launch(void);
+// Whether either has happened, so that calls now fail whatever their arguments.
+bool call_follows_fault(void);
 // A stream capture begins at the current call; the calls that it forbids point back here.
 void call_note_capture(void);
 // This process is a fork of one that had started CUDA, so every call fails.

@@ -83,7 +83,9 @@ static bool is_empty(const struct copy *copy)
 
 CUresult copy_check(const struct copy *copy)
 {
-    if (is_empty(copy))
+    // After a fault every allocation fails, so a bad pointer is only an echo, and the device gives the
+    // status.
+    if (is_empty(copy) || call_follows_fault())
         return CUDA_SUCCESS;
     CUresult status = check_side(copy, &copy->to);
     return status ? status : check_side(copy, &copy->from);

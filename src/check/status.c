@@ -41,6 +41,7 @@ static const struct words descriptions[] = {
     {cudaErrorInvalidResourceHandle, "a handle is not valid for this call"},
     {cudaErrorIllegalState, "the object is not in a state that allows this call"},
     {cudaErrorSymbolNotFound, "nothing has that name"},
+    {cudaErrorNotReady, "the work has not finished"},
     {cudaErrorIllegalAddress, "a kernel used an address that it may not"},
     {cudaErrorLaunchOutOfResources, "the launch needs more than a multiprocessor has"},
     {cudaErrorLaunchTimeout, "a kernel outlasted the display's watchdog"},

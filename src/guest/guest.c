@@ -1,12 +1,12 @@
 // The library's life in a process: nearly nothing until CUDA is used, then a device, and leaks at the end.
+#include "check/call.h"
 #include "check/channel.h"
 #include "check/lock.h"
 #include "check/release.h"
 #include "cpu/driver/device.h"
+#include "gpu/device.h"
 #include "guest/patch.h"
 #include "guest/segfault.h"
-
-#include "gpu/device.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -40,7 +40,7 @@ static void open_nvidia_driver(const char *path)
 // unseen. The driver's free gives them the same status, and tells the ledger that they were no leaks.
 static void watch_late_frees(void)
 {
-patch_function("cudaFree", (void *)cuMemFree);
+    patch_function("cudaFree", (void *)cuMemFree);
 }
 
 static const struct device *start_device(void)
@@ -51,8 +51,9 @@ static const struct device *start_device(void)
     pthread_atfork(lock_take, lock_release, lock_release);
     segfault_watch();
     if (run->device == DEVICE_GPU) {
-        if (run->leaks) atexit(watch_late_frees);
-open_nvidia_driver(run->driver_path);
+        if (run->leaks)
+            atexit(watch_late_frees);
+        open_nvidia_driver(run->driver_path);
         return gpu_device_create(nvidia_entry);
     }
     const struct device *cpu = cpu_device_create(model_named(run->gpu_model), run->device == DEVICE_CPU);
@@ -84,11 +85,11 @@ __attribute__((visibility("default"))) void __gmon_start__(void)
         patch_new_objects();
 }
 
-// A program that gives up after an error has not had the chance to free anything.
+// A program has no chance to free anything if it gives up after an error, or once a kernel has faulted.
 static void report_leaks(int status, void *unused)
 {
     (void)unused;
-    if (status == EXIT_SUCCESS || !channel_has_sent_error())
+    if (!call_follows_fault() && (status == EXIT_SUCCESS || !channel_has_sent_error()))
         release_report_leaks();
 }
 

@@ -26,9 +26,9 @@ struct __attribute__((packed)) thunk {
 };
 
 struct job {
-const char *symbol; // NULL for the whole runtime
-const void *replacement;
-size_t position; // in the loader's list
+    const char *symbol; // NULL for the whole runtime
+    const void *replacement;
+    size_t position; // in the loader's list
 };
 
 static const uint8_t hop[] = {0xeb, 0x07};
@@ -86,10 +86,12 @@ static struct thunk *map_thunks_near(uintptr_t code)
 }
 
 // Returns whether the function is one to replace, and so has used the thunk.
-static bool redirect(struct symtab_function function, const struct job *job, struct thunk *thunk) {
-if (job->symbol && strcmp(function.name, job->symbol) != 0) return false;
-const void *target = job->symbol ? job->replacement : runtime_entry(function.name);
-const char *name = target ? NULL : public_name_of(function.name);
+static bool redirect(struct symtab_function function, const struct job *job, struct thunk *thunk)
+{
+    if (job->symbol && strcmp(function.name, job->symbol) != 0)
+        return false;
+    const void *target = job->symbol ? job->replacement : runtime_entry(function.name);
+    const char *name = target ? NULL : public_name_of(function.name);
     bool has_room =
         function.bytes >= sizeof(struct patch) || (uintptr_t)function.code % ENTRY_ALIGN_BYTES == 0;
     if ((!target && !name) || !has_room)
@@ -134,13 +136,14 @@ static void patch_runtime(const struct dl_phdr_info *object, struct symtab table
 
 static int patch_object(struct dl_phdr_info *object, size_t bytes, void *job)
 {
-(void)bytes;
-struct symtab table;
-if (symtab_open(object, &table)) {
-if (holds_unpatched_runtime(object, table)) patch_runtime(object, table, job);
-symtab_close(&table);
-}
-return 0;
+    (void)bytes;
+    struct symtab table;
+    if (symtab_open(object, &table)) {
+        if (holds_unpatched_runtime(object, table))
+            patch_runtime(object, table, job);
+        symtab_close(&table);
+    }
+    return 0;
 }
 
 // The loader lists objects in the order of their loading, so new ones come last unless some were unloaded.
@@ -152,7 +155,11 @@ static int patch_if_new(struct dl_phdr_info *object, size_t bytes, void *context
         seen_unloads = object->dlpi_subs;
         seen_count = 0;
     }
-    struct job *job = context; if (++job->position <= seen_count) return 0; seen_count = job->position; return patch_object(object, bytes, job);
+    struct job *job = context;
+    if (++job->position <= seen_count)
+        return 0;
+    seen_count = job->position;
+    return patch_object(object, bytes, job);
 }
 
 void patch_new_objects(void)
@@ -162,5 +169,5 @@ void patch_new_objects(void)
 
 void patch_function(const char *symbol, const void *replacement)
 {
-dl_iterate_phdr(patch_object, &(struct job){.symbol = symbol, .replacement = replacement});
+    dl_iterate_phdr(patch_object, &(struct job){.symbol = symbol, .replacement = replacement});
 }

@@ -1,4 +1,5 @@
-// Replaces functions of NVIDIA's runtime, which nvcc links into the program, by writing a jump at their entries.
+// Replaces functions of NVIDIA's runtime, which nvcc links into the program, by writing a jump at their
+// entries.
 #pragma once
 
 // Replaces the whole runtime in the objects that were loaded since the last call. The loader's lock

@@ -10,7 +10,9 @@ DRIVER_ONLY = ["-cudart", "none", "-x", "c++", "-lcuda"]
 
 
 @pytest.mark.parametrize(
-    "flags", [[], ["-cudart", "shared"], ["-Xcompiler", "-no-pie"], ["-Xcompiler", "-pg"]], ids=str
+    "flags",
+    [[], ["-cudart", "shared"], *(["-Xcompiler", flag] for flag in ("-no-pie", "-pg", "-fsanitize=address"))],
+    ids=str,
 )
 def test_the_runtime_is_replaced(build, cuwhy, flags):
     result = cuwhy(build(LIFE, *flags), "closed-descriptors")
@@ -27,7 +29,8 @@ def test_a_plugin_is_entered_before_its_constructors(build, cuwhy, line_of, runt
 
 
 def test_a_stripped_runtime_is_named(build, cuwhy):
-    result = cuwhy(build(LIFE, "-Xlinker", "-s"), "own-function")
+    # Through `env`, so that the launcher cannot see it beforehand.
+    result = cuwhy("env", build(LIFE, "-Xlinker", "-s"), "own-function")
     assert result.findings == []
     assert ["-cudart shared" in entry["help"] for entry in result.unchecked] == [True]
 
@@ -42,7 +45,9 @@ def test_only_the_driver_api_is_exported(launcher):
     guest = launcher.parent.parent / "lib" / "cuwhy" / "libcuda.so.1"
     listing = subprocess.check_output(["nm", "-Dj", "--defined-only", guest], text=True).split()
     assert {"cuMemAlloc_v2", "cuLinkCreate_v2", "cuGraphicsGLRegisterBuffer"} <= set(listing)
-    assert [name for name in listing if not (name.startswith("cu") and name[2].isupper())] == ["__gmon_start__"]
+    assert [name for name in listing if not (name.startswith("cu") and name[2].isupper())] == [
+        "__gmon_start__"
+    ]
 
 
 def test_the_programs_own_handler_still_runs(build, cuwhy, line_of):
@@ -85,7 +90,9 @@ def test_leaks_are_grouped_by_site(build, cuwhy, line_of):
 @pytest.mark.parametrize("device", ["cpu", "gpu-on-cpu"])
 @pytest.mark.parametrize("flags", [[], ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]], ids=str)
 def test_a_driver_api_program_runs(build, cuwhy, device, flags):
-    result = cuwhy(build("driver_client.cu", *DRIVER_ONLY, *flags), "right", device=device, options=["--leaks"])
+    result = cuwhy(
+        build("driver_client.cu", *DRIVER_ONLY, *flags), "right", device=device, options=["--leaks"]
+    )
     result.assert_clean()
     assert result.stdout == "42\n"
 

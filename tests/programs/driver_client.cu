@@ -41,7 +41,8 @@ int main(int, char **arguments)
     cuGetProcAddress("cuMemAlloc", (void **)&allocate, CUDA_VERSION, 0, nullptr);
     allocate(&packed.out, mode == "overrun" ? 2 : 4);
     size_t bytes = sizeof packed;
-    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes, CU_LAUNCH_PARAM_END};
+    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
+                     CU_LAUNCH_PARAM_END};
     cuLaunchKernel(store, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra);
     cuStreamSynchronize(nullptr);
     int result = 0;

@@ -6,7 +6,9 @@
 
 __device__ int table[4];
 
-static void ignore(void *) {}
+static void ignore(void *)
+{
+}
 
 int main(int, char **arguments)
 {

@@ -52,6 +52,8 @@ static void polling_and_shutdown_are_nothing(void **state)
     make_call("cuStreamQuery", CUDA_ERROR_NOT_READY);
     make_call("cuMemFree", CUDA_ERROR_DEINITIALIZED);
     listener_expect_nothing();
+    make_call("cuEventElapsedTime", CUDA_ERROR_NOT_READY);
+    listener_expect(CAUSE_CALL_FAILED);
 }
 
 static void a_sticky_error_is_one_finding_and_one_note(void **state)

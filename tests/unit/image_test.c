@@ -4,11 +4,11 @@
 
 #include <elf.h>
 #include <lz4.h>
-#include <zstd.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zstd.h>
 
 #include <cmocka.h>
 
@@ -96,7 +96,8 @@ static void damaged_entries_are_refused(void **state)
     static const struct {
         size_t offset, bytes;
         uint64_t value;
-    } wounds[] = {{4, 4, 8}, {4, 4, 1 << 20}, {8, 8, UINT64_MAX}, {16, 4, PAYLOAD_BYTES + 1}, {56, 8, 1ULL << 40}};
+    } wounds[] = {
+        {4, 4, 8}, {4, 4, 1 << 20}, {8, 8, UINT64_MAX}, {16, 4, PAYLOAD_BYTES + 1}, {56, 8, 1ULL << 40}};
     for (size_t i = 0; i < COUNT_OF(wounds); i++) {
         struct fatbin fatbin = {0};
         struct image image;
@@ -109,7 +110,8 @@ static void damaged_entries_are_refused(void **state)
     }
     struct error error;
     for (enum packing packing = PACKING_ZSTD; packing <= PACKING_LZ4; packing++)
-        assert_null(code_unpack(&(struct code){.packing = packing, .data = text, .bytes = 20, .plain_bytes = 99}, &error));
+        assert_null(code_unpack(
+            &(struct code){.packing = packing, .data = text, .bytes = 20, .plain_bytes = 99}, &error));
 }
 
 static void text_is_ptx_if_it_has_a_target(void **state)
@@ -135,14 +137,16 @@ static void code_fits_by_kind_and_suffix(void **state)
         unsigned device;
         bool fits;
     } rows[] = {
-        {CODE_PTX, {75, 0}, 90, true},      {CODE_PTX, {100, 0}, 90, false},    {CODE_CUBIN, {80, 0}, 86, true},
-        {CODE_CUBIN, {86, 0}, 80, false},   {CODE_CUBIN, {80, 0}, 90, false},   {CODE_PTX, {90, 'a'}, 90, true},
-        {CODE_PTX, {90, 'a'}, 100, false},  {CODE_PTX, {100, 'f'}, 103, true},  {CODE_PTX, {100, 'f'}, 120, false},
-        {CODE_CUBIN, {100, 'a'}, 103, false},
+        {CODE_PTX, {75, 0}, 90, true},      {CODE_PTX, {100, 0}, 90, false},
+        {CODE_CUBIN, {80, 0}, 86, true},    {CODE_CUBIN, {86, 0}, 80, false},
+        {CODE_CUBIN, {80, 0}, 90, false},   {CODE_PTX, {90, 'a'}, 90, true},
+        {CODE_PTX, {90, 'a'}, 100, false},  {CODE_PTX, {100, 'f'}, 103, true},
+        {CODE_PTX, {100, 'f'}, 120, false}, {CODE_CUBIN, {100, 'a'}, 103, false},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        assert_int_equal(code_fits(&(struct code){.kind = rows[i].kind, .architecture = rows[i].built}, rows[i].device),
-                         rows[i].fits);
+        assert_int_equal(
+            code_fits(&(struct code){.kind = rows[i].kind, .architecture = rows[i].built}, rows[i].device),
+            rows[i].fits);
 }
 
 struct tiny_cubin {
@@ -167,7 +171,8 @@ static const struct tiny_cubin tiny = {
     .symbols[1] = {.st_name = 12, .st_info = STT_FUNC, .st_other = 0x10, .st_shndx = 3},
     .file_info = {0x00082f04, 1, 40},
     // Parameter 1 is 4 bytes at 8, parameter 0 is 8 bytes at 0, and blocks have at most 256 threads.
-    .kernel_info = {0x000c1704, 0, 0x00080001, 4 << 18, 0x000c1704, 0, 0, 8 << 18, 0x00801b03, 0x000c0504, 256, 1, 1},
+    .kernel_info = {0x000c1704, 0, 0x00080001, 4 << 18, 0x000c1704, 0, 0, 8 << 18, 0x00801b03, 0x000c0504,
+                    256, 1, 1},
     .sections = {[1] = {.sh_type = SHT_STRTAB, PART(names)},
                  [2] = {.sh_type = SHT_SYMTAB, .sh_link = 1, PART(symbols)},
                  [4] = {.sh_type = SHT_LOPROC, PART(file_info)},

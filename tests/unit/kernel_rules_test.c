@@ -76,7 +76,8 @@ static void each_limit_has_its_cause_and_status(void **state)
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         kernel.registers = rows[i].registers;
         kernel.max_threads = rows[i].max_threads;
-        assert_int_equal(check(&kernel, rows[i].grid, rows[i].block, rows[i].shared_bytes, true), rows[i].status);
+        assert_int_equal(check(&kernel, rows[i].grid, rows[i].block, rows[i].shared_bytes, true),
+                         rows[i].status);
         assert_int_equal(listener_expect(rows[i].cause)->limit, rows[i].limit);
     }
 }
@@ -115,8 +116,13 @@ static void write_through(device_address pointer, device_address address, bool i
     kernel.name = names[count++];
     uint64_t parameters[2] = {pointer};
     struct launch launch = {&kernel, one, one, .parameters = (uint8_t *)parameters, .ledger_time = time};
-    struct bad_access access = {ACCESS_WRITE, address, address, address, 4,
-                                .origin = {ROOT_ARGUMENT, kernel.ptx->parameters.items[0], .is_loose = is_loose}};
+    struct bad_access access = {
+        ACCESS_WRITE,
+        address,
+        address,
+        address,
+        4,
+        .origin = {ROOT_ARGUMENT, kernel.ptx->parameters.items[0], .is_loose = is_loose}};
     fault_report_access(&(struct fault_site){.launch = &launch}, &access);
 }
 
@@ -156,7 +162,8 @@ static void the_only_caller_is_inferred(void **state)
     struct kernel kernel = fresh_kernel(90);
     struct launch launch = {&kernel, one, .block = one};
     struct ptx_place place = {ptx_function_named(kernel.ptx->module, "helper"), 0};
-    fault_report(&(struct fault_site){&launch, &place, .call_count = 1}, &(struct finding){.cause = CAUSE_TRAP});
+    fault_report(&(struct fault_site){&launch, &place, .call_count = 1},
+                 &(struct finding){.cause = CAUSE_TRAP});
     const struct device_stack *stack = &listener_expect(CAUSE_TRAP)->device_stack;
     assert_int_equal(stack->count, 2);
     assert_int_equal(stack->frames[1].line, 9);

@@ -25,7 +25,8 @@ static inline int listener_start(void **state)
     int length = snprintf(name, sizeof channel_run()->socket_name, "cuwhy-test-%d", getpid());
     memcpy(address.sun_path + 1, name, length);
     listener_socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0);
-    return bind(listener_socket, (struct sockaddr *)&address, offsetof(struct sockaddr_un, sun_path) + 1 + length);
+    return bind(listener_socket, (struct sockaddr *)&address,
+                offsetof(struct sockaddr_un, sun_path) + 1 + length);
 }
 
 // The next finding, which must have that cause. It lasts until the next call.

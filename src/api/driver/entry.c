@@ -38,7 +38,7 @@ void entry_set_per_thread(bool is_per_thread)
 
 void entry_note_nvidia_runtime(void)
 {
-has_nvidia_runtime = true;
+    has_nvidia_runtime = true;
 }
 
 CUresult entry_begin_in(const char *name, CUstream stream)
@@ -50,19 +50,20 @@ CUresult entry_begin_in(const char *name, CUstream stream)
 CUresult entry_end(CUresult status)
 {
     switch (status) {
-case CUDA_ERROR_INVALID_CONTEXT:
-case CUDA_ERROR_CONTEXT_IS_DESTROYED:
-case CUDA_ERROR_NOT_INITIALIZED:
-if (has_nvidia_runtime) call_excuse();
-break;
-case CUDA_SUCCESS:
-case CUDA_ERROR_NOT_READY:
-case CUDA_ERROR_NOT_PERMITTED: // perhaps in a callback, where the device cannot be asked
-case CUDA_ERROR_DEINITIALIZED:
-break;
-default:
-device_current()->collect();
-}
+    case CUDA_ERROR_INVALID_CONTEXT:
+    case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+    case CUDA_ERROR_NOT_INITIALIZED:
+        if (has_nvidia_runtime)
+            call_excuse();
+        break;
+    case CUDA_SUCCESS:
+    case CUDA_ERROR_NOT_READY:
+    case CUDA_ERROR_NOT_PERMITTED: // perhaps in a callback, where the device cannot be asked
+    case CUDA_ERROR_DEINITIALIZED:
+        break;
+    default:
+        device_current()->collect();
+    }
     return call_end(status);
 }
 

@@ -62,7 +62,7 @@ static bool answers_by_failing(enum symbol symbol, CUresult status)
     bool asks_about_pointer =
         symbol == SYMBOL_cuPointerGetAttribute || symbol == SYMBOL_cuMemGetAddressRange_v2;
     bool asks_about_device = symbol == SYMBOL_cuCtxGetDevice || symbol == SYMBOL_cuCtxGetDevice_v2;
- return (asks_about_pointer && (status == CUDA_ERROR_INVALID_VALUE || status == CUDA_ERROR_NOT_FOUND)) ||
+    return (asks_about_pointer && (status == CUDA_ERROR_INVALID_VALUE || status == CUDA_ERROR_NOT_FOUND)) ||
            (asks_about_device && status == CUDA_ERROR_INVALID_CONTEXT) ||
            (symbol == SYMBOL_cuCtxGetCurrent && status == CUDA_ERROR_NOT_INITIALIZED);
 }

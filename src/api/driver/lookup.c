@@ -56,9 +56,9 @@ CHECKED CUresult cuGetExportTable(const void **table, const CUuuid *id)
 {
     device_current();
     if (channel_run()->device == DEVICE_GPU) {
-entry_note_nvidia_runtime();
-return DEVICE(cuGetExportTable)(table, id);
-}
+        entry_note_nvidia_runtime();
+        return DEVICE(cuGetExportTable)(table, id);
+    }
     call_begin("cuGetExportTable");
     const struct host_stack *stack = call_stack();
     const char *file = stack->count ? stack->frames[0].file : NULL;
