@@ -83,6 +83,7 @@ uint64_t channel_identity(const struct finding *finding)
     mix_text(&hash, finding->subject);
     mix_text(&hash, finding->call.name);
     mix_device_stack(&hash, &finding->device_stack);
+    mix_device_stack(&hash, &finding->other_stack);
     if (!finding->device_stack.count)
         mix_text(&hash, finding->launch.kernel);
     if (cause_disposition(finding->cause) == UNCHECKED)

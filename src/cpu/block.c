@@ -88,7 +88,7 @@ static void observe_deadlock(struct block *block)
         for (const struct group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
             warp_enter(warp, group->frame);
             observe(warp, group->at->exit, group->lanes, CUDA_ERROR_LAUNCH_FAILED,
-                    &(struct finding){.cause = CAUSE_DEADLOCK});
+                    &(struct finding){.cause = CAUSE_BARRIER_INCOMPLETE});
         }
     }
 }

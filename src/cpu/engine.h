@@ -27,3 +27,22 @@ CUresult engine_run(struct program *program, const struct launch *launch,
 void engine_flush_output(void);
 // Frees the device heap, as a reset does.
 void engine_reset(void);
+
+// A launch that can be put aside while it waits for another stream or for the host.
+struct grid;
+
+enum grid_state {
+    GRID_FINISHED,
+    GRID_WAITING,          // every thread waits, and only a write from outside the launch can help
+    GRID_WAITING_FOR_HOST, // the same, and it polls memory that the host can write
+    GRID_HOPELESS, // as GRID_WAITING, for long enough to be sure that no thread will give up by itself
+};
+
+// Keeps the pointers to `launch` and `options` until engine_end.
+struct grid *engine_begin(struct program *program, const struct launch *launch,
+                          const struct engine_options *options);
+// Runs it as far as it can go, which takes about a millisecond if it still waits. From any thread.
+enum grid_state engine_advance(struct grid *grid);
+// Reports what it observed, and returns the status that hardware would give. If it has not finished, it is
+// reported as a deadlock when `is_deadlocked`, and else just dropped.
+CUresult engine_end(struct grid *grid, bool is_deadlocked);

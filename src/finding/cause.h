@@ -15,7 +15,23 @@
     X(CAUSE_ASSERT, "device-assert", ALWAYS_ERROR)          /* subject: the condition, where known */        \
     X(CAUSE_TRAP, "device-assert", ALWAYS_ERROR)                                                             \
     X(CAUSE_GRID_SYNC_IN_PLAIN_LAUNCH, "cooperative-launch", ALWAYS_ERROR)                                   \
-    X(CAUSE_DEADLOCK, "deadlock", ALWAYS_ERROR) /* no thread of the block can run */                         \
+    /* the same, and the other side in other_stack and other_threads, where there is one */                  \
+    X(CAUSE_BARRIER_MISMATCH, "barrier-divergence", ALWAYS_ERROR) /* two block barriers */                   \
+    X(CAUSE_WARP_SYNC_UNMET, "barrier-divergence",                                                           \
+      ALWAYS_ERROR)                                /* actual: the mask; limit: lanes that wait elsewhere */  \
+    X(CAUSE_MASK_UNMET, "warp-mask", ALWAYS_ERROR) /* the same for a shuffle or vote; subject: which */      \
+    X(CAUSE_MASK_OMITS_CALLER, "warp-mask",                                                                  \
+      ALWAYS_ERROR) /* actual: the mask; limit: the calling lanes; subject */                                \
+    X(CAUSE_SHUFFLE_FROM_ABSENT_LANE, "warp-mask",                                                           \
+      ALWAYS_ERROR) /* actual: lanes present; limit: the source; use, other: where */                        \
+    X(CAUSE_BARRIER_INCOMPLETE, "deadlock",                                                                  \
+      ALWAYS_ERROR) /* a named barrier or mbarrier; actual, limit: arrivals, expected */                     \
+    X(CAUSE_ENDLESS_WAIT, "deadlock",                                                                        \
+      ALWAYS_ERROR) /* access, object: what it polls; actual: blocks resident; limit: not started */         \
+    /* launch, device_stack, threads, access, object, other_stack, other_threads */                          \
+    X(CAUSE_DATA_RACE, "data-race", ALWAYS_ERROR) /* other_access, missing */                                \
+    X(CAUSE_UNINITIALIZED_READ, "uninitialized-read",                                                        \
+      ALWAYS_ERROR) /* use, other: where; actual: bytes written; limit: unbroken from the start */           \
     /* the hardware ended a launch and no check saw why: call, and the latest launch */                      \
     X(CAUSE_UNEXPLAINED_FAULT, "api-error", ALWAYS_ERROR)                                                    \
     /* access, object, call.stack (its first frame is the faulting instruction) */                           \
@@ -64,6 +80,7 @@
     X(CAUSE_UNUSABLE_PTX, NULL, UNCHECKED)            /* it could not be parsed or instrumented */           \
     X(CAUSE_UNCHECKED_INSTRUCTION, NULL, UNCHECKED)   /* it ran on the GPU without a check; device_stack */  \
     X(CAUSE_UNSUPPORTED_INSTRUCTION, NULL, UNCHECKED) /* the CPU device stopped there; device_stack */       \
+    X(CAUSE_RACE_CHECK_LIMIT, NULL, UNCHECKED)        /* partly unchecked; actual: an enum race_limit */     \
     X(CAUSE_UNSUPPORTED_CALL, NULL, UNCHECKED)        /* call */                                             \
     X(CAUSE_HIDDEN_RUNTIME, NULL, UNCHECKED) /* subject: a file whose CUDA runtime cannot be replaced */
 

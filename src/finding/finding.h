@@ -104,6 +104,28 @@ struct call_facts {
     struct host_stack stack;
 };
 
+// What would have ordered the two sides of a data race.
+enum missing_order {
+    MISSING_WARP_SYNC,     // both are lanes of one warp
+    MISSING_LOCKSTEP,      // the same, and volatile: the code counts on lanes moving together
+    MISSING_BARRIER,       // both are in one block
+    MISSING_ATOMIC,        // both read, change and write back one value
+    MISSING_RELEASE_FENCE, // the second polled a flag or counter, but the first published nothing through it
+    MISSING_ACQUIRE_FENCE, // the first did publish, and the second did not fence after it saw the flag
+    MISSING_WIDER_SCOPE,   // a block-scoped atomic or fence, between blocks
+    MISSING_COPY_WAIT,     // one side is an asynchronous copy that nobody had waited for
+    MISSING_GRID_ORDER,    // different blocks, with no attempt to order them
+    MISSING_ORDER_COUNT
+};
+
+// What an undefined value did.
+enum undefined_use { USE_BRANCH, USE_ADDRESS, USE_RESULT, USE_ATOMIC, UNDEFINED_USE_COUNT };
+
+enum race_limit {
+    RACE_LIMIT_NARROW_ACCESSES, // more memory accessed by single bytes or halves than the shadow may hold
+    RACE_LIMIT_LAUNCH_SIZE,     // too many threads, synchronisations in one block, or distinct accesses
+};
+
 struct finding {
     enum cause cause;
     int32_t process;
@@ -117,4 +139,9 @@ struct finding {
     struct thread_facts threads;
     struct access_facts access;
     struct object_facts object;
+    struct device_stack other_stack;
+    struct thread_facts other_threads;
+    enum access_kind other_access;
+    enum missing_order missing;
+    enum undefined_use use;
 };

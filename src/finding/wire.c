@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_STRINGS = 16 + 4 * MAX_HOST_FRAMES + 6 * MAX_DEVICE_FRAMES, MAX_STRING_BYTES = 16 << 10 };
+enum { MAX_STRINGS = 16 + 4 * MAX_HOST_FRAMES + 8 * MAX_DEVICE_FRAMES, MAX_STRING_BYTES = 16 << 10 };
 
 struct strings {
     size_t count;
@@ -26,8 +26,8 @@ static bool list_strings(struct finding *finding, struct strings *strings)
                             &object->allocator,      &object->deallocator};
     struct host_stack *hosts[] = {&finding->call.stack, &finding->launch.stack, &object->allocated,
                                   &object->freed};
-    struct device_stack *devices[] = {&finding->device_stack, &object->allocated_on_device,
-                                      &object->freed_on_device};
+    struct device_stack *devices[] = {&finding->device_stack, &finding->other_stack,
+                                      &object->allocated_on_device, &object->freed_on_device};
 
     strings->count = 0;
     for (size_t i = 0; i < COUNT_OF(plain); i++)
@@ -56,9 +56,10 @@ static bool enums_are_in_range(const struct finding *finding)
     for (size_t i = 0; i < finding->launch.argument_count; i++)
         if (finding->launch.arguments[i].pointee >= POINTEE_COUNT)
             return false;
-    return finding->cause < CAUSE_COUNT && finding->object.kind < OBJECT_KIND_COUNT &&
-           finding->access.kind < ACCESS_KIND_COUNT && finding->access.source < POINTER_SOURCE_COUNT &&
-           finding->access.host_area < HOST_AREA_COUNT;
+    return finding->cause < CAUSE_COUNT && finding->other_access < ACCESS_KIND_COUNT &&
+           finding->missing < MISSING_ORDER_COUNT && finding->use < UNDEFINED_USE_COUNT &&
+           finding->object.kind < OBJECT_KIND_COUNT && finding->access.kind < ACCESS_KIND_COUNT &&
+           finding->access.source < POINTER_SOURCE_COUNT && finding->access.host_area < HOST_AREA_COUNT;
 }
 
 size_t wire_encode(const struct finding *finding, uint8_t message[WIRE_MAX_BYTES])
