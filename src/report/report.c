@@ -93,10 +93,29 @@ static const char *object_identity(struct arena *arena, const struct finding *fi
     return identity;
 }
 
+static const char *line_identity(struct arena *arena, const struct frame *frame)
+{
+    return frame ? text_position(arena, frame) : "";
+}
+
+// A race is between two lines, whichever of them came first.
+static const char *race_identity(struct arena *arena, const struct explanation *explanation)
+{
+    const struct finding *finding = explanation->evidence;
+    const struct frame *other = place_on_device(arena, &finding->other_stack).at;
+    const char *lines[] = {line_identity(arena, explanation->location.at),
+                           line_identity(arena, other ? other : explanation->location.at)};
+    bool is_reversed = strcmp(lines[0], lines[1]) > 0;
+    return arena_format(arena, "%s|%s|%s|%s", explanation->kind, lines[is_reversed], lines[!is_reversed],
+                        object_identity(arena, finding));
+}
+
 // Equal for findings of one kind, on one source line, about one object.
 static const char *identity_of(struct arena *arena, const struct explanation *explanation)
 {
     const struct finding *finding = explanation->evidence;
+    if (finding->cause == CAUSE_DATA_RACE)
+        return race_identity(arena, explanation);
     const char *position = text_position(arena, explanation->location.at);
     // One line can hold several calls, and one function without line information many.
     bool is_access = finding->threads.count && position;
@@ -208,7 +227,7 @@ uint64_t report_occurrences(const struct report *report, const struct entry *ent
 {
     // One launch can give several messages for a line of the user's, from the library lines behind it. So in
     // device code, each process counts only its most frequent message.
-    bool is_in_kernel = entry->explanation.evidence->threads.count;
+    bool is_in_kernel = entry->explanation.evidence->device_stack.count;
     uint64_t total = 0, most = 0;
     for (size_t i = 0; i < entry->sightings.count; i++) {
         const struct sighting *sighting = &entry->sightings.items[i];

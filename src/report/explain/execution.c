@@ -80,17 +80,6 @@ void explain_grid_sync(struct draft *draft)
     draft_tell_launch(draft);
 }
 
-void explain_deadlock(struct draft *draft)
-{
-    draft->out.message =
-        draft_say(draft, "%s can never finish: every thread left in a block is waiting", draft->actor);
-    draft->out.label = "waiting here for threads that cannot come";
-    draft->out.help = "every thread that a barrier or a warp's mask counts on must reach it: look for one "
-                      "under a condition that "
-                      "differs between threads, or for a count or mask that is too large";
-    tell_context(draft);
-}
-
 void explain_unexplained_fault(struct draft *draft)
 {
     const struct finding *finding = draft->finding;

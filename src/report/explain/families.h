@@ -20,8 +20,24 @@ void explain_stack_overflow(struct draft *draft);
 void explain_assert(struct draft *draft);
 void explain_trap(struct draft *draft);
 void explain_grid_sync(struct draft *draft);
-void explain_deadlock(struct draft *draft);
 void explain_unexplained_fault(struct draft *draft);
+
+// races.c
+void explain_data_race(struct draft *draft);
+
+// waits.c
+void explain_barrier_mismatch(struct draft *draft);
+void explain_warp_sync_unmet(struct draft *draft);
+void explain_mask_unmet(struct draft *draft);
+void explain_mask_omits_caller(struct draft *draft);
+void explain_shuffle_from_absent_lane(struct draft *draft);
+void explain_barrier_incomplete(struct draft *draft);
+void explain_endless_wait(struct draft *draft);
+
+// undefined.c
+void explain_uninitialized_read(struct draft *draft);
+// Adds what the undefined value did, and where.
+void explain_undefined_use(struct draft *draft);
 
 // lifetimes.c
 void explain_free_twice(struct draft *draft);

@@ -40,6 +40,14 @@ struct unchecked explain_unchecked(const struct explainer *explainer, const stru
             subject);
         unchecked.help = use_gpu;
         break;
+    case CAUSE_RACE_CHECK_LIMIT:
+        unchecked.why = finding->actual == RACE_LIMIT_NARROW_ACCESSES
+                            ? "it touches more memory by single bytes or halves than the race check can "
+                              "follow, so races there may be missed"
+                            : "its launch has more threads, barriers or accesses than the race check can "
+                              "follow, so races may be missed";
+        unchecked.help = "run it on a smaller input: a race does not need a large one to be found";
+        break;
     case CAUSE_UNSUPPORTED_CALL:
         unchecked.what = draft_say(&draft, "call %s", draft.call);
         unchecked.why = draft_say(&draft, "%s does not support it%s, so it failed",

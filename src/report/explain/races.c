@@ -1,0 +1,236 @@
+// Two accesses in one launch that nothing orders.
+
+#include "report/explain/families.h"
+#include "report/explain/sides.h"
+#include "report/source.h"
+
+#include <string.h>
+
+struct side {
+    struct place place;
+    enum access_kind kind;
+    const struct thread_facts *threads;
+    const char *access; // "the write on line 9"
+};
+
+struct race {
+    struct side first, second; // as they came in this run
+    struct side upper, lower;  // as they stand in the source
+    bool is_one_line, is_one_block;
+};
+
+static const char *const nouns[ACCESS_KIND_COUNT] = {"read", "write", "atomic update", "call"};
+static const char *const verbs[ACCESS_KIND_COUNT] = {"reads", "writes", "atomically updates", "calls"};
+
+static struct side describe_side(const struct draft *draft, struct place place, enum access_kind kind,
+                                 const struct thread_facts *threads)
+{
+    const char *line = sides_line(draft, &place, NULL);
+    const char *access =
+        line ? draft_say(draft, "the %s on %s", nouns[kind], line) : draft_say(draft, "the %s", nouns[kind]);
+    return (struct side){place, kind, threads, access};
+}
+
+// Within one line the read comes first. Lines of different functions say nothing about order.
+static bool stands_above(const struct side *a, const struct side *b)
+{
+    if (sides_share_line(&a->place, &b->place))
+        return a->kind == ACCESS_READ;
+    const struct place *places[] = {&a->place, &b->place};
+    for (size_t depth = 1; depth <= places[0]->count && depth <= places[1]->count; depth++) {
+        const struct frame *x = &places[0]->frames[places[0]->count - depth];
+        const struct frame *y = &places[1]->frames[places[1]->count - depth];
+        if (x->line != y->line)
+            return words_equal(x->file, y->file) && x->line < y->line;
+    }
+    return false;
+}
+
+static struct race study(const struct draft *draft)
+{
+    const struct finding *finding = draft->finding;
+    struct race race = {
+        .first =
+            describe_side(draft, sides_other_place(draft), finding->other_access, &finding->other_threads),
+        .second = describe_side(draft, draft->device, finding->access.kind, &finding->threads),
+        .is_one_block = !memcmp(&finding->threads.block, &finding->other_threads.block, sizeof(struct xyz)),
+    };
+    bool is_reversed = stands_above(&race.second, &race.first);
+    race.upper = is_reversed ? race.second : race.first;
+    race.lower = is_reversed ? race.first : race.second;
+    race.is_one_line = sides_share_line(&race.first.place, &race.second.place);
+    return race;
+}
+
+static bool is_write_pair(const struct race *race)
+{
+    return race->first.kind != ACCESS_READ && race->second.kind != ACCESS_READ;
+}
+
+// Whether a line between the two sides already holds a barrier, so that they must meet around a loop.
+static bool has_barrier_between(const struct draft *draft, const struct race *race)
+{
+    enum { FARTHEST_LINES = 200 };
+    static const char *const barriers[] = {"__syncthreads", "__syncwarp", ".sync(", "::sync("};
+    const struct frame *upper = race->upper.place.at, *lower = race->lower.place.at;
+    if (!upper || !lower || !upper->file || !words_equal(upper->file, lower->file) ||
+        lower->line - upper->line > FARTHEST_LINES)
+        return false;
+    unsigned open_conditionals = 0; // what the preprocessor may have dropped does not count
+    for (uint32_t line = upper->line + 1; line < lower->line; line++) {
+        const char *text = source_line(draft->arena, upper->file, line);
+        if (!text)
+            return false;
+        text += strspn(text, " \t");
+        open_conditionals += words_start_with(text, "#if");
+        open_conditionals -= open_conditionals && words_start_with(text, "#endif");
+        for (size_t i = 0; !open_conditionals && !words_start_with(text, "//") && i < COUNT_OF(barriers); i++)
+            if (strstr(text, barriers[i]))
+                return true;
+    }
+    return false;
+}
+
+static const char *advise_within_line(const struct draft *draft, const struct race *race, const char *barrier)
+{
+    if (race->second.place.library && draft_library_call(draft))
+        return draft_say(draft,
+                         "each pass reuses storage that the last pass may still be using: put %s after this "
+                         "call, at the end of the loop's body",
+                         barrier);
+    if (is_write_pair(race))
+        return "several threads store different values in one place: give each its own element, let only one "
+               "of them store, or combine the values with an atomic";
+    return draft_say(draft,
+                     "this line reads what other threads write on it: read into a local variable, call %s, "
+                     "write, and call %s again before the next read",
+                     barrier, barrier);
+}
+
+static const char *advise_barrier(const struct draft *draft, const struct race *race, const char *barrier)
+{
+    if (race->is_one_line)
+        return advise_within_line(draft, race, barrier);
+    if (draft_library_call(draft) && race->first.place.library && strstr(race->first.place.library, "::"))
+        return draft_say(
+            draft,
+            "the two calls share their temporary storage: put %s between %s and %s, or give each its own",
+            barrier, sides_line(draft, &race->upper.place, "the first"),
+            sides_line(draft, &race->lower.place, "the second"));
+    if (!has_barrier_between(draft, race))
+        return draft_say(draft, "put %s between %s and %s, where %s reaches it", barrier, race->upper.access,
+                         race->lower.access,
+                         strstr(barrier, "warp") ? "every lane of the warp" : "every thread of the block");
+    if (race->second.place.at == race->upper.place.at)
+        return draft_say(draft,
+                         "%s probably belongs to a loop's next pass, and overtakes %s: put %s at the end of "
+                         "the loop's body",
+                         race->upper.access, race->lower.access, barrier);
+    return draft_say(draft,
+                     "the synchronization between %s and %s does not include both threads: it needs to be "
+                     "%s, outside any condition that differs between them",
+                     race->upper.access, race->lower.access, barrier);
+}
+
+static const char *advise_across_blocks(const struct draft *draft, const struct race *race)
+{
+    if (is_write_pair(race) && race->is_one_line)
+        return "blocks run in any order, so which value stays is chance: give each block its own elements "
+               "(the index may lack `blockIdx`), or combine the values with an atomic";
+    if (race->is_one_line)
+        return "blocks run in any order, so updating in place mixes old and new values: write to a second "
+               "buffer, and swap the two between launches";
+    return draft_say(draft,
+                     "blocks run in any order, and `__syncthreads()` holds only one: split the kernel into "
+                     "two launches between %s and %s, or %s",
+                     race->upper.access, race->lower.access,
+                     is_write_pair(race) ? "give each block its own elements"
+                     : race->upper.kind == ACCESS_READ
+                         ? "write to a second buffer"
+                         : "launch it cooperatively and call `grid.sync()` there");
+}
+
+static const char *advise(const struct draft *draft, const struct race *race)
+{
+    const char *fence = race->is_one_block ? "`__threadfence_block()`" : "`__threadfence()`";
+    const struct side *writer = race->first.kind == ACCESS_READ ? &race->second : &race->first;
+    switch (draft->finding->missing) {
+    case MISSING_WARP_SYNC:
+        // Lanes of one warp are only the first to meet: other warps usually take part too.
+        if (xyz_volume(draft->finding->launch.block) <= WARP_LANES)
+            return advise_barrier(draft, race, "`__syncwarp()`");
+        return draft_say(draft, "%s%s", advise_barrier(draft, race, "`__syncthreads()`"),
+                         is_write_pair(race) && race->is_one_line
+                             ? ""
+                             : "; `__syncwarp()` is enough if the data stays within each warp");
+    case MISSING_LOCKSTEP:
+        return draft_say(draft,
+                         "since Volta the lanes of a warp do not move in lockstep, and `volatile` does not "
+                         "order them: %s; or exchange the values with `__shfl_down_sync`",
+                         advise_barrier(draft, race, "`__syncwarp()`"));
+    case MISSING_BARRIER:
+        return advise_barrier(draft, race, "`__syncthreads()`");
+    case MISSING_ATOMIC:
+        return "both threads read the old value and write back their own, so one update is lost: use an "
+               "atomic, such as `atomicAdd` or `atomicMax`, or give each thread its own element";
+    case MISSING_RELEASE_FENCE:
+        return draft_say(draft,
+                         "a flag, counter or lock orders other data only together with fences: put %s after "
+                         "%s, before the flag is set, and another after the flag is seen, before %s; or use "
+                         "`cuda::atomic_ref` with release and acquire",
+                         fence, race->first.access, race->second.access);
+    case MISSING_ACQUIRE_FENCE:
+        return draft_say(draft,
+                         "%s is published properly, but this thread does not acquire it: put %s after the "
+                         "flag is seen, before %s; or read the flag with `cuda::memory_order_acquire`",
+                         race->first.access, fence, race->second.access);
+    case MISSING_WIDER_SCOPE:
+        return "an atomic or fence of block scope means nothing to another block: drop the `_block` from "
+               "`atomicAdd_block`, `__threadfence_block` and their like, or use `cuda::thread_scope_device`";
+    case MISSING_COPY_WAIT:
+        return draft_say(draft,
+                         "an asynchronous copy is in flight until the thread that began it waits for it, and "
+                         "`__syncthreads()` does not: after %s, wait with `__pipeline_wait_prior`, "
+                         "`cg::wait` or the copy's barrier, and then synchronize the block",
+                         sides_line(draft, &writer->place, "the copy"));
+    default:
+        return advise_across_blocks(draft, race);
+    }
+}
+
+static const char *describe_parties(const struct draft *draft, const struct race *race)
+{
+    const struct finding *finding = draft->finding;
+    if (!race->is_one_block)
+        return "blocks";
+    if (finding->missing == MISSING_COPY_WAIT)
+        return "an asynchronous copy and a thread";
+    return finding->missing == MISSING_LOCKSTEP ? "the lanes of a warp" : "threads";
+}
+
+void explain_data_race(struct draft *draft)
+{
+    struct race race = study(draft);
+    struct explanation *out = &draft->out;
+    const char *element = sides_element(draft), *parties = describe_parties(draft, &race);
+    out->message = draft_say(draft, "%s %s %s race on %s", parties,
+                             draft->is_library_kernel || draft->finding->missing == MISSING_COPY_WAIT ||
+                                     draft->finding->missing == MISSING_LOCKSTEP
+                                 ? "in"
+                                 : "of",
+                             draft->actor, sides_object(draft));
+    out->label = draft_say(draft, "%s %s %s", sides_thread(draft, race.second.threads),
+                           verbs[race.second.kind], element ? element : "it");
+    out->help = advise(draft, &race);
+
+    const char *other =
+        draft_say(draft, "%s %s it", sides_thread(draft, race.first.threads), verbs[race.first.kind]);
+    if (race.is_one_line || !race.first.place.at)
+        draft_add_fact(draft, draft_say(draft, "%s%s, and nothing orders the two", other,
+                                        race.is_one_line ? " on this same line" : ""));
+    if (!race.is_one_line)
+        draft_add_note(draft, "conflicts", draft_say(draft, "%s here, and nothing orders the two", other),
+                       race.first.place);
+    draft_tell_history(draft);
+    draft_tell_launch(draft);
+}
