@@ -153,7 +153,7 @@ void launch_conclude(const struct launch *launch, const struct gpu_model *model,
         recovery_note_success(launch->kernel->name);
         return;
     }
-    // Where the driver compiled the PTX, only it knows the registers, and so the limit.
+    // The device may know of limits that the model lacks, such as a share of a partitioned card.
     struct refusal refusal = judge(launch, model);
     if (refusal.status == status)
         refuse(launch, refusal);

@@ -73,8 +73,9 @@ const char *image_describe(const struct image *image, struct arena *arena)
     const char *list = "";
     for (size_t i = 0; i < image->codes.count; i++) {
         const struct code *code = &image->codes.items[i];
-        // The device runtime brings machine code for every architecture to an -rdc link.
-        if (code->unit && code->kind == CODE_CUBIN)
+        // An -rdc link leaves the PTX in its units. The first speaks for them: the last may be the device
+        // runtime.
+        if (code->unit > 1 || (code->unit && code->kind == CODE_CUBIN))
             continue;
         char item[32];
         snprintf(item, sizeof item, "%s_%u%.1s%s", prefixes[code->kind], code->architecture.sm,

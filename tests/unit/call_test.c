@@ -2,7 +2,7 @@
 #include "check/call.h"
 #include "listener.h"
 
-static __attribute__((noipa)) int make_call(const char *name, int status)
+static __attribute__((noinline)) int make_call(const char *name, int status)
 {
     CUresult refusal = call_begin(name);
     volatile int result = call_end(refusal ? (int)refusal : status); // not a tail call

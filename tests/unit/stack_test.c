@@ -12,7 +12,7 @@
 
 static const struct host_stack *volatile captured;
 
-static __attribute__((noipa)) void capture_at_depth(int depth)
+static __attribute__((noinline)) void capture_at_depth(int depth)
 {
     if (depth)
         capture_at_depth(depth - 1);

@@ -14,6 +14,16 @@ static bool is_for_hardware_to_judge(const struct kernel *kernel)
     return !kernel->ptx && channel_run()->device == DEVICE_GPU;
 }
 
+// Where the driver compiled the PTX, only it knows the registers. The handle may be a CUkernel.
+static void ask_registers(CUfunction function, struct kernel *kernel)
+{
+    int registers = 0;
+    if (DEVICE(cuFuncGetAttribute)(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function) &&
+        !DEVICE(cuKernelGetFunction)(&function, (CUkernel)function))
+        DEVICE(cuFuncGetAttribute)(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function);
+    kernel->registers = registers;
+}
+
 static CUresult launch_known(CUfunction function, struct kernel *kernel, const CUlaunchConfig *config,
                              bool is_cooperative, void **arguments, void **extra)
 {
@@ -41,6 +51,9 @@ static CUresult launch_known(CUfunction function, struct kernel *kernel, const C
         return status;
     context_finish_at_exit();
     status = device->launch(function, &launch, config->hStream, config->attrs, config->numAttrs);
+    if (!kernel->registers &&
+        (status == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES || status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE))
+        ask_registers(function, kernel);
     launch_conclude(&launch, model, status);
     return status;
 }
