@@ -17,7 +17,7 @@
 static struct run solitary_run = {.device = DEVICE_CPU, .checks = CHECK_MEMORY, .gpu_model = "h100"};
 static struct run *run = &solitary_run;
 static struct map numbers_by_identity;
-static atomic_bool has_sent_error;
+static atomic_bool has_sent_finding;
 
 void channel_join(const char *path)
 {
@@ -38,9 +38,9 @@ struct run *channel_run(void)
     return run;
 }
 
-bool channel_has_sent_error(void)
+bool channel_has_sent_finding(void)
 {
-    return has_sent_error;
+    return has_sent_finding;
 }
 
 static void mix(uint64_t *hash, uint64_t value)
@@ -127,8 +127,8 @@ uint32_t channel_send(struct finding *finding)
         run->repeats[finding->number]++;
     }
     lock_release();
-    if (cause_disposition(finding->cause) == ALWAYS_ERROR)
-        has_sent_error = true;
+    if (cause_kind(finding->cause))
+        has_sent_finding = true;
     errno = saved_errno;
     return finding->number;
 }

@@ -10,7 +10,7 @@ struct run *channel_run(void);
 uint32_t channel_send(struct finding *finding);
 // Joins the run whose memory file is at `path`, the value of RUN_VARIABLE. Allocates nothing.
 void channel_join(const char *path);
-// Whether this process has sent a finding that is an error whatever the program does next.
-bool channel_has_sent_error(void);
+// Whether this process has sent a finding, as opposed to a note or a piece of unchecked code.
+bool channel_has_sent_finding(void);
 // Equal for findings that channel_send takes for the same one.
 uint64_t channel_identity(const struct finding *finding);

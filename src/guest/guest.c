@@ -89,7 +89,7 @@ __attribute__((visibility("default"))) void __gmon_start__(void)
 static void report_leaks(int status, void *unused)
 {
     (void)unused;
-    if (!call_follows_fault() && (status == EXIT_SUCCESS || !channel_has_sent_error()))
+    if (!call_follows_fault() && (status == EXIT_SUCCESS || !channel_has_sent_finding()))
         release_report_leaks();
 }
 

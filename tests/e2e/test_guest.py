@@ -115,3 +115,8 @@ def test_an_unsupported_driver_call_is_named_and_fails(build, cuwhy):
     result = cuwhy(build("driver_client.cu", *DRIVER_ONLY), "unsupported")
     assert result.status == 1
     assert [entry["what"] for entry in result.unchecked] == ["call `cuMulticastCreate`"]
+
+
+def test_giving_up_after_a_refused_launch_is_no_leak(build, cuwhy):
+    result = cuwhy(build("batch-in-grid-y-over-65535.cu"), options=["--leaks"])
+    assert result.kinds == ["launch-config"]

@@ -72,7 +72,8 @@ static CUresult launch_unknown(CUfunction function, CUlaunchConfig config, bool 
     CUresult status = DEVICE(cuLaunchKernelEx)(&config, function, arguments, extra);
     if (!status) {
         struct finding finding = {.cause = CAUSE_NO_PTX};
-        DEVICE(cuFuncGetName)(&finding.launch.kernel, function);
+        if (DEVICE(cuFuncGetName)(&finding.launch.kernel, function))
+DEVICE(cuKernelGetName)(&finding.launch.kernel, (CUkernel)function);
         channel_run()->launches++;
         channel_send(&finding);
     }
