@@ -73,7 +73,7 @@ static CUresult launch_unknown(CUfunction function, CUlaunchConfig config, bool 
     if (!status) {
         struct finding finding = {.cause = CAUSE_NO_PTX};
         if (DEVICE(cuFuncGetName)(&finding.launch.kernel, function))
-DEVICE(cuKernelGetName)(&finding.launch.kernel, (CUkernel)function);
+            DEVICE(cuKernelGetName)(&finding.launch.kernel, (CUkernel)function);
         channel_run()->launches++;
         channel_send(&finding);
     }
