@@ -18,13 +18,6 @@ struct record {
     struct totals totals;
 };
 
-static bool is_fault(CUresult status)
-{
-    return status == CUDA_ERROR_ILLEGAL_ADDRESS || status == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           status == CUDA_ERROR_ASSERT ||
-           (status >= CUDA_ERROR_HARDWARE_STACK_ERROR && status <= CUDA_ERROR_LAUNCH_FAILED);
-}
-
 static int compare(uint64_t a, uint64_t b)
 {
     return (a > b) - (a < b);
@@ -141,7 +134,7 @@ static void collect(struct context *context, bool is_current)
         return;
     CUstreamCaptureMode mode = hardware_relax();
     CUresult status = context_open_stream(context) ?: hardware.cuStreamQuery(context->stream);
-    context->has_faulted = is_fault(status);
+    context->has_faulted = hardware_is_fault(status);
     CUresult fault = context->has_faulted ? status : CUDA_SUCCESS;
     if (!report_mailbox(context, fault, !status) && fault)
         report_unexplained(fault);

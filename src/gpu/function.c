@@ -1,7 +1,5 @@
 #include "gpu/function.h"
 
-#include "gpu/twin.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,7 +66,9 @@ static struct twin_function *find_twin(struct gpu_function *function, CUfunction
         if (function->twins.items[i].context == context)
             return &function->twins.items[i];
     struct twin_function twin = {.context = context};
-    CUmodule module = twin_module(function->image, context);
+    if (!function->twin)
+        function->twin = twin_of(function->image, function->kernel);
+    CUmodule module = twin_module(function->twin, context);
     if (!module || !function->kernel->ptx)
         return NULL;
     CUstreamCaptureMode mode = hardware_relax();

@@ -1,7 +1,7 @@
 // The kernels behind the program's CUfunction and CUkernel handles, and their twins.
 #pragma once
 
-#include "gpu/image.h"
+#include "gpu/twin.h"
 
 struct twin_function {
     struct context *context;
@@ -18,6 +18,7 @@ struct setting {
 struct gpu_function {
     struct kernel *kernel;
     struct loaded_image *image;
+    struct twin *twin; // from its first launch on
     VECTOR(struct twin_function) twins;
     VECTOR(struct setting) settings; // the latest value of each attribute that the program has set
     size_t settings_changed;

@@ -2,24 +2,25 @@
 #pragma once
 
 #include <cuda.h>
+#include <stdbool.h>
 
 // cuda.h turns each name into the symbol of its current version.
 #define HARDWARE_CALLS(X)                                                                                    \
     X(cuArray3DCreate)                                                                                       \
-    X(cuArrayCreate) X(cuCtxDestroy) X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetLimit) X(                \
-        cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize) X(cuDeviceGetAttribute)    \
-        X(cuDeviceGetName) X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease)                        \
-            X(cuDevicePrimaryCtxReset) X(cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem) X(cuEventCreate) X(   \
-                cuEventDestroy) X(cuEventQuery) X(cuEventRecord) X(cuEventSynchronize) X(cuFuncGetAttribute) \
-                X(cuFuncGetModule) X(cuFuncGetName) X(cuFuncSetAttribute) X(cuGetErrorName) X(               \
-                    cuGraphAddKernelNode) X(cuGraphAddNode) X(cuGraphExecKernelNodeSetParams)                \
-                    X(cuGraphExecNodeSetParams) X(cuGraphKernelNodeGetParams) X(cuGraphKernelNodeSetParams)  \
-                        X(cuGraphLaunch) X(cuGraphNodeSetParams) X(cuKernelGetFunction) X(                   \
-                            cuKernelGetLibrary) X(cuKernelGetName) X(cuKernelSetAttribute)                   \
-                            X(cuLaunchCooperativeKernel) X(cuLaunchKernel) X(cuLaunchKernelEx) X(            \
-                                cuLibraryGetGlobal) X(cuLibraryGetKernel) X(cuLibraryGetManaged)             \
-                                X(cuLibraryGetModule) X(cuLibraryLoadData) X(cuLibraryLoadFromFile) X(       \
-                                    cuLibraryUnload) X(cuMemAlloc) X(cuMemAllocAsync)                        \
+    X(cuArrayCreate)                                                                                         \
+    X(cuCtxDestroy) X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetLimit) X(cuCtxPopCurrent) X(              \
+        cuCtxPushCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceGetName)    \
+        X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxReset) X(             \
+            cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) \
+            X(cuEventRecord) X(cuEventSynchronize) X(cuFuncGetAttribute) X(cuFuncGetModule) X(               \
+                cuFuncGetName) X(cuFuncSetAttribute) X(cuGetErrorName) X(cuGraphAddKernelNode)               \
+                X(cuGraphAddNode) X(cuGraphExecKernelNodeSetParams) X(cuGraphExecNodeSetParams) X(           \
+                    cuGraphKernelNodeGetParams) X(cuGraphKernelNodeSetParams) X(cuGraphLaunch)               \
+                    X(cuGraphNodeSetParams) X(cuKernelGetFunction) X(cuKernelGetLibrary) X(cuKernelGetName)  \
+                        X(cuKernelSetAttribute) X(cuLaunchCooperativeKernel) X(cuLaunchKernel)               \
+                            X(cuLaunchKernelEx) X(cuLibraryGetGlobal) X(cuLibraryGetKernel) X(               \
+                                cuLibraryGetManaged) X(cuLibraryGetModule) X(cuLibraryLoadData)              \
+                                X(cuLibraryLoadFromFile) X(cuLibraryUnload) X(cuMemAlloc) X(cuMemAllocAsync) \
                                     X(cuMemAllocFromPoolAsync) X(cuMemAllocManaged) X(cuMemAllocPitch) X(    \
                                         cuMemCreate) X(cuMemFree) X(cuMemFreeAsync) X(cuMemGetAddressRange)  \
                                         X(cuMemGetInfo) X(cuMemHostGetDevicePointer) X(cuMemHostRegister)    \
@@ -42,6 +43,9 @@ extern struct hardware {
 } hardware;
 
 void hardware_connect(void *(*entry)(const char *symbol));
+
+// Whether a kernel has ended with that status, and its context with it.
+bool hardware_is_fault(CUresult status);
 
 // A list of these ends with a NULL symbol.
 struct override {

@@ -20,7 +20,7 @@ struct loaded_image *image_of(const void *handle)
 struct module *image_contents(struct loaded_image *image)
 {
     if (image->unread)
-        image->contents = module_open(image->unread, true, card_model()->sm, &image->reason);
+        image->contents = module_open(image->unread, true, card_model()->sm, &image->unreadable);
     image->unread = NULL;
     return image->contents;
 }
@@ -37,11 +37,11 @@ static CUresult add(CUresult status, const CUlibrary *library, const CUmodule *m
     image->module = module ? *module : NULL;
     image->is_closed = stack_is_in_closed_library(call_stack());
     if (!data)
-        error_set(&image->reason, "its file cannot be read");
+        error_set(&image->unreadable, "its file cannot be read");
     else if (dladdr(data, &file))
         image->unread = data;
     else if (!image->is_closed)
-        image->contents = module_open(data, false, card_model()->sm, &image->reason);
+        image->contents = module_open(data, false, card_model()->sm, &image->unreadable);
     const void *handle = library ? (void *)*library : (void *)*module;
     gpu_lock();
     map_put(&images, &handle, sizeof handle, image);
@@ -116,7 +116,8 @@ static CUresult forget(struct loaded_image *image, CUresult status)
 {
     if (image && !status) {
         image->is_unloaded = true;
-        twin_unload(image);
+        for (size_t i = 0; i < image->twins.count; i++)
+            twin_unload(image->twins.items[i]);
     }
     gpu_unlock();
     return status;
@@ -140,9 +141,10 @@ static CUresult find_variable(CUresult (*ask)(CUdeviceptr *, size_t *, void *, c
 {
     gpu_lock();
     struct loaded_image *image = image_of(handle);
-    CUmodule twin = image && !image->is_closed ? twin_module(image, context_current()) : NULL;
-    if (image && image->state == TWIN_MADE)
-        handle = handle == image->library ? (void *)image->twin_library : (void *)twin;
+    struct twin *twin = image && !image->is_closed ? twin_of(image, NULL) : NULL;
+    CUmodule module = twin ? twin_module(twin, context_current()) : NULL;
+    if (twin && !twin->is_refused)
+        handle = handle == image->library ? (void *)twin->library : (void *)module;
     CUresult status = ask(start, bytes, handle, name);
     gpu_unlock();
     return status;

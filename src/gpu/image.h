@@ -6,12 +6,6 @@
 
 #include "check/module.h"
 #include "gpu/context.h"
-#include "gpu/instrument/instrument.h"
-
-struct twin {
-    struct context *context;
-    CUmodule module;
-};
 
 struct loaded_image {
     CUlibrary library; // the original is one of these two
@@ -21,16 +15,9 @@ struct loaded_image {
     bool is_closed; // one of NVIDIA's libraries
     bool is_unloaded;
 
-    enum { TWIN_UNTRIED, TWIN_MADE, TWIN_REFUSED } state;
-    enum cause refusal;
-    struct error reason;
-    const struct ptx_module *ptx;
-    struct instrumented code;
-    char log[256]; // the compiler's
-    void *log_options[2];
-    CUlibrary twin_library;
-    VECTOR(struct twin) twins;
-    VECTOR(device_address) variables; // those entered in the ledger
+    struct error unreadable; // why `contents` is NULL
+    struct twin *main_twin;
+    VECTOR(struct twin *) twins; // that one too
 };
 
 extern const struct override image_overrides[];

@@ -19,13 +19,15 @@ static CUfunction prepare(struct submission *submission, const struct launch *la
     CUfunction twin = context ? function_twin(function, submission->function, context) : NULL;
     if (!twin || table_refresh(context))
         return NULL;
-    limits_reserve(context, &function->image->code);
-    const struct instrumented_function *code = &function->image->code.functions[launch->kernel->ptx->index];
+    limits_reserve(context, &function->twin->code);
+    const struct instrumented_function *code = &function->twin->code.functions[launch->kernel->ptx->index];
     struct bounds *bounds = submission->appended.bounds;
     for (size_t i = 0; i < code->slots.count; i++)
         bounds[i] = table_resolve(&code->slots.items[i], launch->parameters);
     submission->appended.header =
         is_in_graph ? history_add_to_graph(launch, context, code, bounds) : history_add(launch);
+    for (size_t i = 0; i < code->slots.count; i++)
+        bounds[i] = table_for_kernel(&code->slots.items[i], launch->parameters, bounds[i]);
     if (!is_in_graph && history_is_turning())
         collect_news();
     return twin;
@@ -49,10 +51,10 @@ void submit_begin(struct submission *submission, CUfunction function, const stru
     submission->parameters[kernel->parameter_count] = &submission->appended;
 }
 
-static void list_unchecked_instructions(const struct loaded_image *image, const struct launch *launch)
+static void list_unchecked_instructions(const struct twin *twin, const struct launch *launch)
 {
     bool *is_reachable = ptx_reachable_functions(launch->kernel->ptx);
-    for (size_t i = image->code.first_site; i < image->code.end_site; i++) {
+    for (size_t i = twin->code.first_site; i < twin->code.end_site; i++) {
         const struct site *site = &twin_sites()->all.items[i];
         if (site->kind != SITE_UNCHECKED || !is_reachable[site->place.function->index])
             continue;
@@ -66,11 +68,11 @@ static void list_unchecked_instructions(const struct loaded_image *image, const 
     free(is_reachable);
 }
 
-static void list_unchecked_kernel(const struct loaded_image *image, const struct launch *launch)
+static void list_unchecked_kernel(const struct twin *twin, const struct launch *launch)
 {
-    bool is_refused = image->state == TWIN_REFUSED;
-    struct finding finding = {.cause = is_refused ? image->refusal : CAUSE_UNUSABLE_PTX,
-                              .subject = is_refused ? image->reason.text
+    bool is_refused = twin && twin->is_refused;
+    struct finding finding = {.cause = is_refused ? twin->refusal : CAUSE_UNUSABLE_PTX,
+                              .subject = is_refused ? twin->reason.text
                                                     : "its instrumented copy could not be started"};
     launch_describe(launch, &finding.launch);
     channel_send(&finding);
@@ -87,7 +89,7 @@ CUresult submit_end(struct submission *submission, const struct launch *launch, 
     struct gpu_function *function = launch->kernel->device_data;
     gpu_lock();
     if (!function->is_listed[submission->is_checked])
-        (submission->is_checked ? list_unchecked_instructions : list_unchecked_kernel)(function->image,
+        (submission->is_checked ? list_unchecked_instructions : list_unchecked_kernel)(function->twin,
                                                                                        launch);
     function->is_listed[submission->is_checked] = true;
     gpu_unlock();

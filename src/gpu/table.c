@@ -76,15 +76,39 @@ CUresult table_refresh(struct context *context)
     return status;
 }
 
+static device_address pointer_of(const struct slot *slot, const uint8_t *parameters)
+{
+    device_address pointer;
+    memcpy(&pointer, parameters + slot->argument_offset_bytes, sizeof pointer);
+    return pointer;
+}
+
 // A pointer outside every object gets the bounds of the nearest. They can only acquit, so a guess is safe.
 struct bounds table_resolve(const struct slot *slot, const uint8_t *parameters)
 {
-    device_address pointer;
+    device_address pointer = pointer_of(slot, parameters);
     struct allocation object;
-    memcpy(&pointer, parameters + slot->argument_offset_bytes, sizeof pointer);
     if (pointer % slot->align_bytes || !ledger_find(pointer, BIAS_REACH_BYTES, &object) || object.is_freed)
         return (struct bounds){UINT64_MAX, 0};
     int64_t low = (int64_t)object.start - slot->first,
             high = (int64_t)(object.start + object.bytes) - slot->end;
     return low < 0 || high < low ? (struct bounds){UINT64_MAX, 0} : (struct bounds){low, high};
+}
+
+static int64_t floor_divide(int64_t dividend, int64_t divisor)
+{
+    return dividend / divisor - (dividend % divisor < 0);
+}
+
+struct bounds table_for_kernel(const struct slot *slot, const uint8_t *parameters, struct bounds bounds)
+{
+    if (!slot->stride_bytes)
+        return bounds;
+    device_address pointer = pointer_of(slot, parameters);
+    int64_t least = slot->is_index_signed ? INT32_MIN : 0, most = least + UINT32_MAX;
+    int64_t low = -floor_divide(pointer - bounds.low, slot->stride_bytes);
+    int64_t high = floor_divide(bounds.high - pointer, slot->stride_bytes);
+    if (bounds.low > bounds.high || low > most || high < least)
+        return (struct bounds){1, 0};
+    return (struct bounds){low < least ? least : low, high > most ? most : high};
 }

@@ -8,3 +8,5 @@
 CUresult table_refresh(struct context *context);
 // The slot's bounds, given the launch's packed parameters. Empty ones send every access to the table.
 struct bounds table_resolve(const struct slot *slot, const uint8_t *parameters);
+// Those bounds as the kernel wants them: for a slot with a stride, the lowest and highest index.
+struct bounds table_for_kernel(const struct slot *slot, const uint8_t *parameters, struct bounds bounds);

@@ -5,17 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Every twin compiles the support code anew, which costs about as much as a kernel of this size.
+enum { MIN_LONE_INSTRUCTIONS = 300 };
+
 static struct sites sites;
 
 const struct sites *twin_sites(void)
 {
     return &sites;
-}
-
-static void refuse(struct loaded_image *image, enum cause cause)
-{
-    image->state = TWIN_REFUSED;
-    image->refusal = cause;
 }
 
 // Where the image has no machine code to tell, the driver compiles the original.
@@ -31,56 +28,76 @@ static unsigned original_registers(struct loaded_image *image, const char *name)
     return registers;
 }
 
-static bool instrument(struct loaded_image *image)
+static bool runs_alone(const struct ptx_function *kernel)
 {
-    const struct ptx_module *ptx = image->ptx;
-    unsigned *limits = alloc_zeroed(ptx->functions.count, sizeof *limits);
+    bool *is_reachable = ptx_reachable_functions(kernel);
+    size_t instructions = 0;
+    for (size_t i = 0; i < kernel->module->functions.count; i++)
+        instructions += is_reachable[i] ? kernel->module->functions.items[i]->instructions.count : 0;
+    free(is_reachable);
+    return instructions >= MIN_LONE_INSTRUCTIONS && instrument_can_stand_alone(kernel);
+}
+
+static bool instrument(struct twin *twin, const struct ptx_function *lone)
+{
+    const struct ptx_module *ptx = twin->ptx;
+    struct instrument_choice *choices = alloc_zeroed(ptx->functions.count, sizeof *choices);
     for (size_t i = 0; i < ptx->functions.count; i++) {
-        const struct ptx_function *function = ptx->functions.items[i];
-        unsigned registers =
-            function->is_kernel && function->has_body ? original_registers(image, function->name) : 0;
-        limits[i] = registers ? instrument_register_limit(function, registers) : 0;
+        const struct ptx_function *kernel = ptx->functions.items[i];
+        if (lone ? kernel != lone : !kernel->is_kernel || !kernel->has_body || runs_alone(kernel))
+            continue;
+        unsigned registers = original_registers(twin->image, kernel->name);
+        choices[i] =
+            (struct instrument_choice){true, registers ? instrument_register_limit(kernel, registers) : 0};
     }
-    bool is_done = instrument_module(ptx, limits, &sites, &image->code, &image->reason);
-    free(limits);
+    bool is_done = instrument_module(ptx, choices, !lone, &sites, &twin->code, &twin->reason);
+    free(choices);
     return is_done;
 }
 
-static void make(struct loaded_image *image)
+static struct twin *make(struct loaded_image *image, const struct ptx_function *lone)
 {
-    if (image->is_closed)
-        error_set(&image->reason, "code of NVIDIA's, which cuwhy leaves as it is");
-    else if (image_contents(image))
-        image->ptx = module_ptx(image->contents, &image->reason);
-    if (image->is_closed || (!image->ptx && !image->reason.text[0])) {
-        if (!image->is_closed)
-            error_set(&image->reason, "%s", module_contents(image->contents));
-        refuse(image, CAUSE_NO_PTX);
-    } else if (!image->ptx || !instrument(image)) {
-        refuse(image, CAUSE_UNUSABLE_PTX);
-    } else {
-        image->state = TWIN_MADE;
+    struct twin *twin = alloc_zeroed(1, sizeof *twin);
+    struct module *contents = image_contents(image);
+    *twin = (struct twin){.image = image, .refusal = CAUSE_UNUSABLE_PTX, .reason = image->unreadable};
+    twin->ptx = contents ? module_ptx(contents, &twin->reason) : NULL;
+    if (contents && !twin->ptx && !twin->reason.text[0]) {
+        twin->refusal = CAUSE_NO_PTX;
+        error_set(&twin->reason, "%s", module_contents(contents));
     }
+    CUstreamCaptureMode mode = hardware_relax();
+    twin->is_refused = !twin->ptx || !instrument(twin, lone);
+    hardware_restore(mode);
+    VECTOR_PUSH(&image->twins, twin);
+    return twin;
+}
+
+struct twin *twin_of(struct loaded_image *image, const struct kernel *kernel)
+{
+    if (kernel && kernel->ptx && runs_alone(kernel->ptx))
+        return make(image, kernel->ptx);
+    if (!image->main_twin)
+        image->main_twin = make(image, NULL);
+    return image->main_twin;
 }
 
 // A library is compiled when its module is first wanted, so its log must outlast this call.
-static CUresult load(struct loaded_image *image, const struct context *context, CUmodule *module)
+static CUresult load(struct twin *twin, const struct context *context, CUmodule *module)
 {
-    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    image->log_options[0] = image->log;
-    image->log_options[1] = (void *)sizeof image->log;
-    if (!image->library)
-        return hardware.cuModuleLoadDataEx(module, image->code.text, COUNT_OF(options), options,
-                                           image->log_options);
-    CUresult status = image->twin_library
-                          ? CUDA_SUCCESS
-                          : hardware.cuLibraryLoadData(&image->twin_library, image->code.text, options,
-                                                       image->log_options, COUNT_OF(options), NULL, NULL, 0);
-    return status || !context ? status : hardware.cuLibraryGetModule(module, image->twin_library);
+    static CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void **values = twin->option_values;
+    values[0] = twin->log;
+    values[1] = (void *)sizeof twin->log;
+    if (!twin->image->library)
+        return hardware.cuModuleLoadDataEx(module, twin->code.text, COUNT_OF(options), options, values);
+    CUresult status = twin->library ? CUDA_SUCCESS
+                                    : hardware.cuLibraryLoadData(&twin->library, twin->code.text, options,
+                                                                 values, COUNT_OF(options), NULL, NULL, 0);
+    return status || !context ? status : hardware.cuLibraryGetModule(module, twin->library);
 }
 
 // A managed variable is one object in every context.
-static void enter_variable(struct loaded_image *image, const struct context *context,
+static void enter_variable(struct twin *twin, const struct context *context,
                            const struct ptx_variable *variable, device_address start, uint64_t bytes)
 {
     struct allocation known;
@@ -94,18 +111,18 @@ static void enter_variable(struct loaded_image *image, const struct context *con
         .name = variable->name,
         .context = variable->is_managed ? NULL : context->handle,
     });
-    VECTOR_PUSH(&image->variables, start);
+    VECTOR_PUSH(&twin->variables, start);
 }
 
-static CUresult join_context(struct loaded_image *image, struct context *context, CUmodule module)
+static CUresult join_context(struct twin *twin, struct context *context, CUmodule module)
 {
     CUdeviceptr start;
     size_t bytes;
-    for (size_t i = 0; i < image->ptx->variables.count; i++) {
-        const struct ptx_variable *variable = image->ptx->variables.items[i];
+    for (size_t i = 0; i < twin->ptx->variables.count; i++) {
+        const struct ptx_variable *variable = twin->ptx->variables.items[i];
         if (!variable->owner && (variable->space == SPACE_GLOBAL || variable->space == SPACE_CONST) &&
             !hardware.cuModuleGetGlobal(&start, &bytes, module, variable->name))
-            enter_variable(image, context, variable, start, bytes);
+            enter_variable(twin, context, variable, start, bytes);
     }
     // The compiler drops the variable from a module with nothing to check.
     CUresult status = hardware.cuModuleGetGlobal(&start, &bytes, module, CONTROL_VARIABLE);
@@ -114,50 +131,47 @@ static CUresult join_context(struct loaded_image *image, struct context *context
     return status ?: context_write(context, start, &context->control, sizeof context->control);
 }
 
-static void explain_failure(struct loaded_image *image, CUresult status)
+static void explain_failure(struct twin *twin, CUresult status)
 {
     const char *name = "an unknown error";
     hardware.cuGetErrorName(status, &name);
-    error_set(&image->reason, "the driver refused the instrumented copy with %s%s%.*s", name,
-              image->log[0] ? ": " : "", (int)strcspn(image->log, "\n"), image->log);
-    refuse(image, CAUSE_UNUSABLE_PTX);
+    error_set(&twin->reason, "the driver refused the instrumented copy with %s%s%.*s", name,
+              twin->log[0] ? ": " : "", (int)strcspn(twin->log, "\n"), twin->log);
+    twin->is_refused = true;
 }
 
-CUmodule twin_module(struct loaded_image *image, struct context *context)
+CUmodule twin_module(struct twin *twin, struct context *context)
 {
-    for (size_t i = 0; i < image->twins.count; i++)
-        if (image->twins.items[i].context == context)
-            return image->twins.items[i].module;
-    if (image->state == TWIN_REFUSED)
+    for (size_t i = 0; i < twin->modules.count; i++)
+        if (twin->modules.items[i].context == context)
+            return twin->modules.items[i].module;
+    if (twin->is_refused)
         return NULL;
-    CUstreamCaptureMode mode = hardware_relax();
     CUmodule module = NULL;
-    if (image->state == TWIN_UNTRIED)
-        make(image);
-    CUresult status = image->state == TWIN_MADE ? load(image, context, &module) : CUDA_SUCCESS;
+    CUstreamCaptureMode mode = hardware_relax();
+    CUresult status = load(twin, context, &module);
     if (module && !status)
-        status = context_prepare(context) ?: join_context(image, context, module);
+        status = context_prepare(context) ?: join_context(twin, context, module);
     hardware_restore(mode);
-    if (status) {
-        explain_failure(image, status);
-        return NULL;
-    }
-    if (module)
-        VECTOR_PUSH(&image->twins, (struct twin){context, module});
-    return module;
+    // A context that has faulted refuses everything, which is no fault of the twin's.
+    if (status && !hardware_is_fault(status))
+        explain_failure(twin, status);
+    if (module && !status)
+        VECTOR_PUSH(&twin->modules, (struct twin_module){context, module});
+    return status ? NULL : module;
 }
 
-void twin_unload(struct loaded_image *image)
+void twin_unload(struct twin *twin)
 {
-    if (image->twin_library)
-        hardware.cuLibraryUnload(image->twin_library);
-    else if (image->twins.count && image->twins.items[0].context->handle)
-        hardware.cuModuleUnload(image->twins.items[0].module);
-    for (size_t i = 0; i < image->variables.count; i++) {
+    if (twin->library)
+        hardware.cuLibraryUnload(twin->library);
+    else if (twin->modules.count && twin->modules.items[0].context->handle)
+        hardware.cuModuleUnload(twin->modules.items[0].module);
+    for (size_t i = 0; i < twin->variables.count; i++) {
         struct allocation variable;
-        if (ledger_find(image->variables.items[i], 0, &variable) && variable.name)
+        if (ledger_find(twin->variables.items[i], 0, &variable) && variable.name)
             ledger_free_found(&variable);
     }
-    free(image->code.text);
-    image->code.text = NULL;
+    free(twin->code.text);
+    twin->code.text = NULL;
 }

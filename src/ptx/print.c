@@ -176,11 +176,12 @@ static void print_after_pointees(FILE *out, const struct ptx_variable *variable,
     fputs(";\n", out);
 }
 
-void ptx_print_variables(FILE *out, const struct ptx_module *module)
+void ptx_print_variables(FILE *out, const struct ptx_module *module, const bool *is_chosen)
 {
     bool *is_printed = alloc_zeroed(module->variables.count, sizeof(bool));
     for (size_t i = 0; i < module->variables.count; i++)
-        print_after_pointees(out, module->variables.items[i], is_printed);
+        if (!is_chosen || is_chosen[i])
+            print_after_pointees(out, module->variables.items[i], is_printed);
     free(is_printed);
 }
 
@@ -251,7 +252,7 @@ void ptx_print_module(FILE *out, const struct ptx_module *module)
             ptx_print_signature(out, module->functions.items[i], NULL);
             fputs(";\n", out);
         }
-    ptx_print_variables(out, module);
+    ptx_print_variables(out, module, NULL);
     for (size_t i = 0; i < module->functions.count; i++)
         if (module->functions.items[i]->has_body)
             ptx_print_function(out, module->functions.items[i]);

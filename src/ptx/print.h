@@ -15,8 +15,9 @@ struct ptx_renaming {
 void ptx_print_module(FILE *out, const struct ptx_module *module);
 
 void ptx_print_header(FILE *out, unsigned version_major, unsigned version_minor, const char *target);
-// The variables at module scope. The functions that they point to must have been declared.
-void ptx_print_variables(FILE *out, const struct ptx_module *module);
+// The variables at module scope: those chosen by index, or with NULL all. The functions that they point to
+// must have been declared.
+void ptx_print_variables(FILE *out, const struct ptx_module *module, const bool *is_chosen);
 // Whether the function can be named before its definition.
 bool ptx_needs_declaration(const struct ptx_function *function);
 // Up to the `;` or `{`. `last_parameter`, unless NULL, is the declaration of one more.

@@ -7,7 +7,7 @@ import pytest
 SOURCE = "instrumented.cu"
 DEVICE = "gpu" if os.environ.get("CUWHY_TEST_GPU") else "gpu-on-cpu"
 RIGHT = ["gather", "merged", "loaded", "swapped", "constant", "callee", "async", "heap-overrun", "node"]
-RIGHT += ["ordered", "capture", "reset", "queries", "call"]
+RIGHT += ["ordered", "capture", "reset", "queries", "call", "distance", "large"]
 SURVIVED = {
     "gather-bug": "out-of-bounds",
     "merged-bug": "out-of-bounds",
@@ -19,6 +19,8 @@ SURVIVED = {
     "async-bug": "out-of-bounds",
     "node-bug": "out-of-bounds",
     "flood-bug": "out-of-bounds",
+    "distance-bug": "out-of-bounds",
+    "large-bug": "out-of-bounds",
     "ordered-bug": "use-after-free",
     "heap-overrun-bug": "out-of-bounds",
     "heap-stale-bug": "use-after-free",

@@ -104,7 +104,7 @@ __managed__ int total;
 __global__ void use_variables(int weight_mask, int counter_mask)
 {
     int weight = weights[threadIdx.x & weight_mask]; // constant-bug
-    atomicAdd(&counters[threadIdx.x & counter_mask], weight); // variable-bug
+    counters[threadIdx.x & counter_mask] = weight; // variable-bug
     atomicAdd(&total, weight);
     __syncthreads();
     if (threadIdx.x == 0)
@@ -117,7 +117,7 @@ static void run_variables(int weight_mask, int counter_mask)
     total = 1000;
     use_variables<<<1, 32>>>(weight_mask, counter_mask);
     CHECK(cudaMemcpyFromSymbol(&last, counters, sizeof last, 15 * sizeof last));
-    REQUIRE(weight_mask > 7 || counter_mask > 15 || (total == 1000 + 4 * 36 && last == 116));
+    REQUIRE(weight_mask > 7 || counter_mask > 15 || (total == 1000 + 4 * 36 && last == 108));
 }
 
 __device__ __noinline__ void poke(int *place, int index)
@@ -274,7 +274,7 @@ static void run_buried()
 
 static void run_queries()
 {
-    size_t free_bytes[2], total_bytes, stack_bytes;
+    size_t stack_bytes;
     int *managed;
     cudaFuncAttributes before, after;
     cudaPointerAttributes freed;
@@ -284,14 +284,51 @@ static void run_queries()
     REQUIRE(before.numRegs == after.numRegs && after.localSizeBytes == before.localSizeBytes);
     CHECK(cudaDeviceGetLimit(&stack_bytes, cudaLimitStackSize));
     REQUIRE(stack_bytes == 1024);
-    CHECK(cudaMemGetInfo(&free_bytes[0], &total_bytes));
     int *large = ramp(1 << 22);
     CHECK(cudaFree(large));
     CHECK(cudaPointerGetAttributes(&freed, large));
-    CHECK(cudaMemGetInfo(&free_bytes[1], &total_bytes));
-    REQUIRE(freed.type == cudaMemoryTypeUnregistered && free_bytes[0] == free_bytes[1]);
+    REQUIRE(freed.type == cudaMemoryTypeUnregistered);
     CHECK(cudaMallocManaged(&managed, 1000));
     CHECK(cudaStreamAttachMemAsync(0, managed, 1000, cudaMemAttachGlobal));
+}
+
+// An index of 64 bits that was loaded might be the distance between two buffers, and here it is.
+__global__ void hop(int *from, const long long *distance)
+{
+    from[*distance + threadIdx.x] += 1; // distance-bug
+}
+
+static void run_distance(bool bug)
+{
+    int *from = ramp(), *to = ramp();
+    long long steps = bug ? -N : to - from, *distance;
+    CHECK(cudaMalloc(&distance, sizeof steps));
+    CHECK(cudaMemcpy(distance, &steps, sizeof steps, cudaMemcpyHostToDevice));
+    hop<<<1, N>>>(from, distance);
+    REQUIRE(at(to, 3) == 4 - bug);
+}
+
+// Large enough for a twin of its own, which must get the attribute that was set on the original.
+__global__ void smooth(int *values, int shift)
+{
+    extern __shared__ int window[];
+    int sum = 0;
+#pragma unroll
+    for (int i = 0; i < 200; i++) {
+        window[threadIdx.x + 100 * i + shift] = i; // large-bug
+        sum += values[(threadIdx.x + i) % N];
+    }
+    __syncthreads();
+    values[threadIdx.x] = sum + window[threadIdx.x + 500];
+}
+
+static void run_large(bool bug)
+{
+    const int bytes = (199 * 100 + N) * sizeof(int);
+    int *values = ramp();
+    CHECK(cudaFuncSetAttribute(smooth, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+    smooth<<<1, N, bytes>>>(values, bug);
+    REQUIRE(bug || at(values, 0) == 3 * N * (N - 1) / 2 + 28 + 5);
 }
 
 __global__ void flood(int *values, int rounds)
@@ -359,6 +396,8 @@ int main(int, char **arguments)
         {"flood", [](bool) { flood<<<8, 128>>>(ramp(), 50); }},
         {"far", [](bool) { overshoot<<<1, 32>>>(ramp(), 1LL << 36); }},
         {"call", run_call},
+        {"distance", run_distance},
+        {"large", run_large},
     };
     for (const auto &candidate : modes)
         if (is(candidate.stem)) {

@@ -69,11 +69,6 @@ static bool is_dynamic_shared(const struct ptx_variable *variable)
     return variable->space == SPACE_SHARED && !variable->bytes;
 }
 
-static bool has_generic_address(enum ptx_space space)
-{
-    return space != SPACE_CONST && space != SPACE_PARAM;
-}
-
 // `argument` is the instruction that loaded a pointer which may be taken to be aligned.
 static bool is_surely_aligned(const struct rewriter *rewriter, const struct access *access,
                               const struct ptx_instruction *argument)
@@ -201,11 +196,40 @@ static void emit_end(struct rewriter *rewriter, const struct access *access, int
     }
 }
 
-// Returns whether it has settled the alignment too.
-static bool emit_slot_test(struct rewriter *rewriter, const struct check *check, const char *predicate)
+// Half the work of comparing addresses, and it need not wait for the address.
+static void emit_index_test(struct rewriter *rewriter, struct slot slot,
+                            const struct ptx_instruction *scaling, const char *predicate,
+                            const struct ptx_renaming *renaming)
 {
-    const struct ptx_instruction *argument =
-        &rewriter->function->instructions.items[check->origin.instruction];
+    slot.stride_bytes = scaling->operands[2].value;
+    slot.is_index_signed = scaling->form->types[0] == TYPE_S32;
+    size_t offset = find_slot(rewriter, slot);
+    const char *type = slot.is_index_signed ? "s32" : "u32";
+    emit_with(rewriter, "mov.b32 %y, ", &scaling->operands[1], renaming);
+    EMIT(rewriter, "ld.param.u32 %%x, [" HEADER_PARAMETER "+%zu];", offset + offsetof(struct bounds, low));
+    EMIT(rewriter, "setp.ge.and.%s %s, %%y, %%x, %%fresh;", type, predicate);
+    EMIT(rewriter, "ld.param.u32 %%x, [" HEADER_PARAMETER "+%zu];", offset + offsetof(struct bounds, high));
+    EMIT(rewriter, "setp.le.and.%s %s, %%y, %%x, %s;", type, predicate, predicate);
+}
+
+static void emit_address_test(struct rewriter *rewriter, struct slot slot, const struct check *check,
+                              const char *predicate)
+{
+    size_t offset = find_slot(rewriter, slot);
+    EMIT(rewriter, "add.s64 %%b, %%a, %" PRId64 ";", check->first - slot.first);
+    EMIT(rewriter, "ld.param.u64 %%d, [" HEADER_PARAMETER "+%zu];", offset + offsetof(struct bounds, low));
+    EMIT(rewriter, "setp.ge.and.u64 %s, %%b, %%d, %%fresh;", predicate);
+    emit_end(rewriter, &check->access, check->end - slot.end);
+    EMIT(rewriter, "ld.param.u64 %%d, [" HEADER_PARAMETER "+%zu];", offset + offsetof(struct bounds, high));
+    EMIT(rewriter, "setp.le.and.u64 %s, %%b, %%d, %s;", predicate, predicate);
+}
+
+// Returns whether it has settled the alignment too.
+static bool emit_slot_test(struct rewriter *rewriter, const struct check *check, const char *predicate,
+                           const struct ptx_renaming *renaming)
+{
+    const struct ptx_instruction *instructions = rewriter->function->instructions.items;
+    const struct ptx_instruction *argument = &instructions[check->origin.instruction], *scaling = NULL;
     struct slot slot = {.argument_offset_bytes = argument_offset(&check->origin), .align_bytes = 1};
     bool is_tailored = rewriter->result->slots.count < MAX_TAILORED_SLOTS;
     bool assumes_alignment = is_tailored && is_surely_aligned(rewriter, &check->access, argument);
@@ -214,13 +238,13 @@ static bool emit_slot_test(struct rewriter *rewriter, const struct check *check,
         slot.end = check->end;
         slot.align_bytes = assumes_alignment ? check->access.align_bytes : 1;
     }
-    size_t offset = find_slot(rewriter, slot);
-    EMIT(rewriter, "add.s64 %%b, %%a, %" PRId64 ";", check->first - slot.first);
-    EMIT(rewriter, "ld.param.u64 %%d, [" HEADER_PARAMETER "+%zu];", offset + offsetof(struct bounds, low));
-    EMIT(rewriter, "setp.ge.and.u64 %s, %%b, %%d, %%fresh;", predicate);
-    emit_end(rewriter, &check->access, check->end - slot.end);
-    EMIT(rewriter, "ld.param.u64 %%d, [" HEADER_PARAMETER "+%zu];", offset + offsetof(struct bounds, high));
-    EMIT(rewriter, "setp.le.and.u64 %s, %%b, %%d, %s;", predicate, predicate);
+    if (is_tailored && !check->access.count && argument->operands[0].kind == OPERAND_REGISTER)
+        scaling =
+            facts_indexing(&rewriter->facts, check->access.base, argument, &instructions[check->instruction]);
+    if (scaling)
+        emit_index_test(rewriter, slot, scaling, predicate, renaming);
+    else
+        emit_address_test(rewriter, slot, check, predicate);
     return assumes_alignment;
 }
 
@@ -278,7 +302,7 @@ void check_emit_test(struct rewriter *rewriter, const struct check *check, const
     bool is_aligned = is_surely_aligned(rewriter, access, NULL);
     emit_base(rewriter, access, renaming);
     if (check->method == BY_SLOT)
-        is_aligned |= emit_slot_test(rewriter, check, predicate);
+        is_aligned |= emit_slot_test(rewriter, check, predicate, renaming);
     else if (check->method == BY_CACHE)
         emit_cache_test(rewriter, check, predicate);
     else
@@ -292,7 +316,7 @@ void check_emit_test(struct rewriter *rewriter, const struct check *check, const
 }
 
 // Leaves the pointer that the access came from in %b, and a variable's size in %d.
-static void emit_root(struct rewriter *rewriter, const struct check *check, enum ptx_space space)
+static void emit_root(struct rewriter *rewriter, const struct check *check)
 {
     const struct ptx_origin *origin = &check->origin;
     EMIT(rewriter, "mov.u64 %%b, 0; mov.u64 %%d, 0;");
@@ -301,7 +325,7 @@ static void emit_root(struct rewriter *rewriter, const struct check *check, enum
     } else if (origin->root == ROOT_VALUE) {
         EMIT(rewriter, "mov.u64 %%b, %%root%u;", check->cache);
     } else if (origin->root == ROOT_VARIABLE) {
-        emit_variable(rewriter, "%b", origin->variable, space);
+        emit_variable(rewriter, "%b", origin->variable, check->access.space);
         if (is_dynamic_shared(origin->variable))
             EMIT(rewriter, "mov.u32 %%x, %%dynamic_smem_size; cvt.u64.u32 %%d, %%x;");
         else
@@ -309,34 +333,40 @@ static void emit_root(struct rewriter *rewriter, const struct check *check, enum
     }
 }
 
-// Asks __cuwhy_judge, and clears %ok if the access is to be skipped.
+// Asks __cuwhy_judge, and clears %ok if the access is to be skipped. All arithmetic is left to the callee,
+// since the compiler would hoist it out of loops and into the hot code's registers.
 static void emit_question(struct rewriter *rewriter, const struct check *check)
 {
+    static const unsigned spaces[SPACE_COUNT] = {[SPACE_SHARED] = ASK_SHARED,
+                                                 [SPACE_LOCAL] = ASK_LOCAL,
+                                                 [SPACE_CONST] = ASK_READ_ONLY,
+                                                 [SPACE_PARAM] = ASK_READ_ONLY};
     const struct access *access = &check->access;
-    bool is_generic = has_generic_address(access->space);
-    uint32_t question = check->site << ASK_BITS | __builtin_ctz(access->align_bytes) |
+    uint32_t question = check->site << ASK_BITS | __builtin_ctz(access->align_bytes) | spaces[access->space] |
                         (check->origin.root && !check->origin.is_loose ? ASK_STRICT : 0) |
-                        (check->method == BY_VARIABLE ? ASK_VARIABLE : 0) |
-                        (is_generic ? 0 : ASK_NOT_GENERIC);
+                        (check->method == BY_VARIABLE ? ASK_VARIABLE : 0);
     calls_emit_trail(rewriter);
     EMIT(rewriter, "mov.u64 %%e, %%a;");
-    emit_base(rewriter, access, NULL);
-    if (is_generic && access->space != SPACE_GENERIC)
-        EMIT(rewriter, "cvta.%s.u64 %%a, %%a;", ptx_space_name(access->space));
-    EMIT(rewriter, "add.s64 %%a, %%a, %" PRId64 ";", access->offset);
-    emit_root(rewriter, check, is_generic ? SPACE_GENERIC : access->space);
+    if (is_narrow(rewriter, access))
+        emit_with(rewriter, "cvt.u64.u32 %a, ", access->base, NULL);
+    else
+        emit_base(rewriter, access, NULL);
+    if (access->offset != (int32_t)access->offset)
+        EMIT(rewriter, "add.s64 %%a, %%a, %" PRId64 ";", access->offset - (int32_t)access->offset);
+    emit_root(rewriter, check);
     if (access->count)
         emit_extra_bytes(rewriter, access);
     EMIT(rewriter, access->count ? "add.u32 %%y, %%y, %u;" : "mov.u32 %%y, %u;", access->bytes);
     EMIT(rewriter,
-         "{ .param .b32 $question; .param .b64 $trail; .param .b64 $address; .param .b32 $bytes;\n"
-         ".param .b64 $pointer; .param .b64 $extent; .param .align 8 .b8 $bounds[16];\n"
-         "st.param.b32 [$question], %u; st.param.b64 [$trail], %%e; st.param.b64 [$address], %%a;\n"
-         "st.param.b32 [$bytes], %%y; st.param.b64 [$pointer], %%b; st.param.b64 [$extent], %%d;\n"
-         "call ($bounds), __cuwhy_judge, ($question, $trail, $address, $bytes, $pointer, $extent);\n"
+         "{ .param .b64 $base; .param .b64 $trail; .param .b64 $pointer; .param .b64 $extent;\n"
+         ".param .b32 $question; .param .b32 $offset; .param .b32 $bytes; .param .align 8 .b8 $bounds[16];\n"
+         "st.param.b64 [$base], %%a; st.param.b64 [$trail], %%e; st.param.b64 [$pointer], %%b;\n"
+         "st.param.b64 [$extent], %%d; st.param.b32 [$question], %u; st.param.b32 [$offset], %d;\n"
+         "st.param.b32 [$bytes], %%y;\n"
+         "call ($bounds), __cuwhy_judge, ($base, $trail, $pointer, $extent, $question, $offset, $bytes);\n"
          "ld.param.b64 %%a, [$bounds]; ld.param.b64 %%b, [$bounds+8]; }\n"
          "setp.ne.and.u64 %%ok, %%b, 0, %%ok;",
-         question);
+         question, (int32_t)access->offset);
     if (check->method == BY_CACHE)
         EMIT(rewriter, "selp.u64 %%low%u, %%a, -1, %%ok; mov.u64 %%high%u, %%b;", check->cache, check->cache);
 }
@@ -404,6 +434,24 @@ static void emit_exact_check(struct rewriter *rewriter, const struct check *chec
     EMIT(rewriter, "$X%u:", done);
 }
 
+static bool shares_register(const struct ptx_operand *a, const struct ptx_operand *b)
+{
+    bool is_shared = a->kind == OPERAND_REGISTER && b->kind == OPERAND_REGISTER && a->index == b->index;
+    for (size_t i = 0; i < a->count; i++)
+        is_shared |= shares_register(b, &a->items[i]);
+    for (size_t i = 0; !a->count && i < b->count; i++)
+        is_shared |= shares_register(a, &b->items[i]);
+    return is_shared;
+}
+
+bool check_reads_own_result(const struct ptx_instruction *instruction)
+{
+    bool reads = false;
+    for (size_t i = 1; i < instruction->operand_count; i++)
+        reads |= shares_register(&instruction->operands[0], &instruction->operands[i]);
+    return reads;
+}
+
 void check_emit_exactly(struct rewriter *rewriter, uint32_t instruction)
 {
     const struct step *step = &rewriter->steps[instruction];
@@ -418,9 +466,14 @@ void check_emit_exactly(struct rewriter *rewriter, uint32_t instruction)
         emit_exact_check(rewriter, &step->checks[i], step->lanes);
     if (!step->must_run) {
         original.is_guarded = false;
+        // Two guarded writes would keep the result's old value alive as far back as the function's start.
+        bool must_wait = check_reads_own_result(&original);
+        if (!must_wait)
+            check_emit_zeroes(rewriter, &original, "");
         fputs("@%ok ", rewriter->out);
         ptx_print_instruction(rewriter->out, &original, NULL);
-        check_emit_zeroes(rewriter, &original, "@!%ok ");
+        if (must_wait)
+            check_emit_zeroes(rewriter, &original, "@!%ok ");
     }
     EMIT(rewriter, "$X%u:", end);
     if (step->must_run)

@@ -235,3 +235,58 @@ uint32_t facts_ancestor(const struct facts *facts, uint32_t index)
     }
     return index;
 }
+
+static const struct ptx_instruction *definition_of(const struct facts *facts,
+                                                   const struct ptx_operand *operand)
+{
+    const struct ptx_instruction *definition =
+        operand->kind == OPERAND_REGISTER && !operand->value ? facts->definitions[operand->index] : NULL;
+    return definition && !definition->is_guarded ? definition : NULL;
+}
+
+static bool is_copy_of(const struct facts *facts, const struct ptx_operand *operand,
+                       const struct ptx_instruction *argument)
+{
+    const struct ptx_instruction *definition = definition_of(facts, operand);
+    for (int step = 0; step < MAX_ANCESTORS && definition && definition->operand_count == 2 &&
+                       (definition->form->opcode == OP_MOV || definition->form->opcode == OP_CVTA);
+         step++)
+        definition = definition_of(facts, &definition->operands[1]);
+    return definition == argument;
+}
+
+static void clear_if_written(uint32_t index, bool is_written, void *context)
+{
+    const struct ptx_operand **watched = context;
+    if (is_written && *watched && (*watched)->index == index)
+        *watched = NULL;
+}
+
+static bool is_kept_between(const struct ptx_operand *operand, const struct ptx_instruction *from,
+                            const struct ptx_instruction *to)
+{
+    for (; operand && from < to && from->form->opcode != OP_LABEL; from++)
+        ptx_each_register(from, clear_if_written, &operand);
+    return operand && from == to;
+}
+
+const struct ptx_instruction *facts_indexing(const struct facts *facts, const struct ptx_operand *base,
+                                             const struct ptx_instruction *argument,
+                                             const struct ptx_instruction *use)
+{
+    const struct ptx_instruction *sum = definition_of(facts, base);
+    if (!sum || sum->form->opcode != OP_ADD || sum->operand_count != 3 ||
+        !is_copy_of(facts, &sum->operands[1], argument))
+        return NULL;
+    const struct ptx_instruction *scaling = definition_of(facts, &sum->operands[2]);
+    if (!scaling || scaling->form->opcode != OP_MUL || !ptx_has(scaling->form, MOD_WIDE) ||
+        scaling->operand_count != 3)
+        return NULL;
+    const struct ptx_operand *index = &scaling->operands[1], *stride = &scaling->operands[2];
+    if (index->kind != OPERAND_REGISTER || stride->kind != OPERAND_INTEGER || stride->value <= 0 ||
+        stride->value > INT32_MAX)
+        return NULL;
+    bool is_in_order = scaling < sum && sum < use;
+    return is_in_order && (definition_of(facts, index) || is_kept_between(index, scaling, use)) ? scaling
+                                                                                                : NULL;
+}

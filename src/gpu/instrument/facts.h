@@ -23,5 +23,10 @@ struct facts {
 struct facts facts_create(const struct ptx_function *function);
 void facts_destroy(struct facts *facts);
 struct fact facts_of(const struct facts *facts, const struct ptx_operand *operand);
+// If a register is exactly what `argument` loaded plus a 32-bit index times a constant, that `mul.wide`.
+// The index still holds the same value at the instruction `use`.
+const struct ptx_instruction *facts_indexing(const struct facts *facts, const struct ptx_operand *base,
+                                             const struct ptx_instruction *argument,
+                                             const struct ptx_instruction *use);
 // The register that this one is an offset from, as far back as that can be told.
 uint32_t facts_ancestor(const struct facts *facts, uint32_t index);

@@ -11,12 +11,6 @@
 extern const char instrument_support[];
 __asm__(".pushsection .rodata\ninstrument_support: .incbin \"" SUPPORT_PTX "\"\n.byte 0\n.popsection");
 
-static bool declares(const struct ptx_module *module, const char *name)
-{
-    const struct ptx_function *function = ptx_function_named(module, name);
-    return function && !function->has_body;
-}
-
 // The support code sleeps and spins, which needs independent thread scheduling.
 static void print_header(FILE *out, const struct ptx_module *module)
 {
@@ -31,6 +25,13 @@ static void print_declaration(FILE *out, const struct ptx_function *function, co
     fputs(";\n", out);
 }
 
+static void merge(bool *into, bool *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        into[i] |= from[i];
+    free(from);
+}
+
 static bool print_support(FILE *out, const struct ptx_module *module, bool uses_heap, struct error *error)
 {
     static const char *const entries[] = {"__cuwhy_judge", "__cuwhy_stop", "__cuwhy_malloc", "__cuwhy_free"};
@@ -41,16 +42,12 @@ static bool print_support(FILE *out, const struct ptx_module *module, bool uses_
     }
     size_t count = support->functions.count;
     bool *is_needed = alloc_zeroed(count, sizeof(bool));
-    for (size_t entry = 0; entry < (uses_heap ? 4 : 2); entry++) {
-        bool *is_reached = ptx_reachable_functions(ptx_function_named(support, entries[entry]));
-        for (size_t i = 0; i < count; i++)
-            is_needed[i] |= is_reached[i];
-        free(is_reached);
-    }
+    for (size_t entry = 0; entry < (uses_heap ? 4 : 2); entry++)
+        merge(is_needed, ptx_reachable_functions(ptx_function_named(support, entries[entry])), count);
     for (size_t i = 0; i < count; i++)
         if (is_needed[i] && !ptx_function_named(module, support->functions.items[i]->name))
             print_declaration(out, support->functions.items[i], NULL);
-    ptx_print_variables(out, support);
+    ptx_print_variables(out, support, NULL);
     for (size_t i = 0; i < count; i++)
         if (is_needed[i] && support->functions.items[i]->has_body)
             ptx_print_function(out, support->functions.items[i]);
@@ -88,35 +85,88 @@ static bool can_be_instrumented(const struct ptx_module *module, struct error *e
     return true;
 }
 
-bool instrument_module(const struct ptx_module *module, const unsigned *register_limits, struct sites *sites,
-                       struct instrumented *result, struct error *error)
+// The compiler's own strings are the same in any copy.
+static bool is_shared_state(const struct ptx_variable *variable)
+{
+    return (variable->space == SPACE_GLOBAL || variable->space == SPACE_CONST) &&
+           strncmp(variable->name, "$str", strlen("$str")) != 0 &&
+           strncmp(variable->name, "__unnamed_", strlen("__unnamed_")) != 0;
+}
+
+static bool handles_function_addresses(const struct ptx_function *function)
+{
+    for (size_t i = 0; i < function->instructions.count; i++) {
+        const struct ptx_instruction *instruction = &function->instructions.items[i];
+        bool is_call = instruction->form->opcode == OP_CALL;
+        if (is_call && ptx_call_of(instruction).target->kind != OPERAND_FUNCTION)
+            return true;
+        for (size_t k = 0; !is_call && k < instruction->operand_count; k++)
+            if (instruction->operands[k].kind == OPERAND_FUNCTION)
+                return true;
+    }
+    return false;
+}
+
+bool instrument_can_stand_alone(const struct ptx_function *kernel)
+{
+    const struct ptx_module *module = kernel->module;
+    bool *functions = ptx_reachable_functions(kernel), *variables = ptx_reachable_variables(kernel);
+    bool is_tied = kernel->is_address_taken;
+    for (size_t i = 0; i < module->variables.count; i++)
+        is_tied |= variables[i] && is_shared_state(module->variables.items[i]);
+    for (size_t i = 0; i < module->functions.count; i++)
+        is_tied |= functions[i] && handles_function_addresses(module->functions.items[i]);
+    free(functions);
+    free(variables);
+    return !is_tied;
+}
+
+static bool includes_builtin(const struct ptx_module *module, const bool *is_included, const char *name)
+{
+    const struct ptx_function *function = ptx_function_named(module, name);
+    return function && !function->has_body && is_included[function->index];
+}
+
+bool instrument_module(const struct ptx_module *module, const struct instrument_choice *choices,
+                       bool has_all_variables, struct sites *sites, struct instrumented *result,
+                       struct error *error)
 {
     if (!can_be_instrumented(module, error))
         return false;
+    struct ptx_function *const *functions = module->functions.items;
     size_t count = module->functions.count, text_bytes;
+    bool *is_included = alloc_zeroed(count, sizeof(bool));
+    bool *is_named = has_all_variables ? NULL : alloc_zeroed(module->variables.count, sizeof(bool));
+    for (size_t i = 0; i < count; i++) {
+        if (choices[i].is_included || (has_all_variables && functions[i]->is_address_taken))
+            merge(is_included, ptx_reachable_functions(functions[i]), count);
+        if (choices[i].is_included && is_named)
+            merge(is_named, ptx_reachable_variables(functions[i]), module->variables.count);
+    }
+    bool frees = includes_builtin(module, is_included, "free");
     *result = (struct instrumented){.functions = alloc_zeroed(count, sizeof *result->functions),
                                     .first_site = sites->all.count,
-                                    .uses_heap = declares(module, "malloc") || declares(module, "free")};
+                                    .uses_heap = frees || includes_builtin(module, is_included, "malloc")};
     FILE *out = open_memstream(&result->text, &text_bytes);
     print_header(out, module);
     for (size_t i = 0; i < count; i++)
-        if (ptx_needs_declaration(module->functions.items[i]))
-            print_declaration(out, module->functions.items[i],
-                              function_trail_parameter(module->functions.items[i]));
-    ptx_print_variables(out, module);
+        if (!functions[i]->has_body || (is_included[i] && ptx_needs_declaration(functions[i])))
+            print_declaration(out, functions[i], function_trail_parameter(functions[i]));
+    ptx_print_variables(out, module, is_named);
     bool is_done = print_support(out, module, result->uses_heap, error);
 
     enum visit *visits = alloc_zeroed(count, sizeof *visits);
     for (size_t i = 0; is_done && i < count; i++) {
-        struct rewriter rewriter = {.function = module->functions.items[i],
-                                    .result = &result->functions[i],
-                                    .sites = sites,
-                                    .module_frees = declares(module, "free")};
-        if (rewriter.function->has_body)
-            function_rewrite(out, &rewriter, register_limits ? register_limits[i] : 0);
-        result->has_unbounded_stack |= has_unbounded_stack(rewriter.function, visits);
+        if (!is_included[i] || !functions[i]->has_body)
+            continue;
+        struct rewriter rewriter = {
+            .function = functions[i], .result = &result->functions[i], .sites = sites, .module_frees = frees};
+        function_rewrite(out, &rewriter, choices[i].register_limit);
+        result->has_unbounded_stack |= has_unbounded_stack(functions[i], visits);
     }
     free(visits);
+    free(is_included);
+    free(is_named);
     fclose(out);
     result->end_site = sites->all.count;
     if (is_done && result->end_site >> (32 - ASK_BITS))

@@ -27,6 +27,9 @@ struct slot {
     uint32_t argument_offset_bytes; // in the packed parameters
     uint32_t align_bytes;           // the code takes the argument to be aligned to this
     int64_t first, end;
+    // Unless 0, the base is the argument plus this many times a 32-bit index, and the bounds are the index's.
+    uint32_t stride_bytes;
+    uint32_t is_index_signed;
 };
 
 struct instrumented_function {
@@ -43,9 +46,19 @@ struct instrumented {
 
 enum { MAX_PARAMETER_BYTES = 4096 };
 
-// `register_limits`, unless NULL, gives each kernel's by function index, or 0.
-bool instrument_module(const struct ptx_module *module, const unsigned *register_limits, struct sites *sites,
-                       struct instrumented *result, struct error *error);
+// What to make of a function.
+struct instrument_choice {
+    bool is_included;        // with every function that it calls
+    unsigned register_limit; // or 0
+};
+
+// Whether the kernel shares no variable and no function's address with the rest of its module, so that a
+// module of its own would do as well.
+bool instrument_can_stand_alone(const struct ptx_function *kernel);
+// `choices` are by function index. Without `has_all_variables`, only those that are named are included.
+bool instrument_module(const struct ptx_module *module, const struct instrument_choice *choices,
+                       bool has_all_variables, struct sites *sites, struct instrumented *result,
+                       struct error *error);
 void instrument_release(const struct ptx_module *module, struct instrumented *instrumented);
 // The most registers that a kernel can have and still fit as many threads on a multiprocessor as it does
 // with `registers`.

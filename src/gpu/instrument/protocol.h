@@ -24,8 +24,12 @@ enum {
     ASK_ALIGNMENT = 7, // its logarithm
     ASK_STRICT = 8,    // the access must stay in the object that its pointer is in
     ASK_VARIABLE = 16, // that object's bounds are given
-    ASK_NOT_GENERIC = 32,
-    ASK_BITS = 6,
+    ASK_SPACE = 96,    // how the base and the pointer are given:
+    ASK_GENERIC = 0,
+    ASK_SHARED = 32,
+    ASK_LOCAL = 64,
+    ASK_READ_ONLY = 96, // as constant or parameter addresses, which have no generic form here
+    ASK_BITS = 7,
 };
 
 // What the largest cards set aside at the start of a block's shared memory, and the part of a shared

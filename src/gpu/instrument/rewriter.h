@@ -52,10 +52,11 @@ struct cache {
     uint32_t instruction, value_register;
 };
 
-// What one segment does with a register. An `_end` is the last such instruction plus 1.
+// What one segment does with a register.
 struct register_use {
-    uint32_t segment_plus_1, read_end, written_end;
-    uint32_t ready_at; // the first place from which its value can be worked out ahead
+    uint32_t segment_plus_1;
+    uint32_t written_end; // the last instruction that wrote it, plus 1
+    uint32_t ready_at;    // the first place from which its value can be worked out ahead
     bool is_input, is_needed;
 };
 
@@ -96,6 +97,8 @@ void check_emit_test(struct rewriter *rewriter, const struct check *check, const
 void check_emit_exactly(struct rewriter *rewriter, uint32_t instruction);
 // Emits it as it is, then what caches need to know of its result.
 void check_emit_unchecked(struct rewriter *rewriter, uint32_t instruction);
+// Zeroing the result of one that does must wait until it has run.
+bool check_reads_own_result(const struct ptx_instruction *instruction);
 void check_emit_zeroes(struct rewriter *rewriter, const struct ptx_instruction *instruction,
                        const char *guard);
 void check_emit_roots(struct rewriter *rewriter, uint32_t instruction);

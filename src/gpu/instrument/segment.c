@@ -80,8 +80,9 @@ static bool can_be_repeated(const struct ptx_instruction *instruction, const str
 {
     return instruction->form->opcode == OP_LABEL ||
            (!instruction->is_guarded &&
-            (is_pure(instruction) || (is_load(instruction) && !ptx_has(instruction->form, MOD_MMIO) &&
-                                      (step->check_count || step->is_proven))));
+            (is_pure(instruction) ||
+             (is_load(instruction) && !ptx_has(instruction->form, MOD_MMIO) &&
+              !check_reads_own_result(instruction) && (step->check_count || step->is_proven))));
 }
 
 static void note_register(uint32_t index, bool is_written, void *context)
@@ -89,14 +90,12 @@ static void note_register(uint32_t index, bool is_written, void *context)
     struct segment *segment = context;
     struct register_use *use = use_of(segment, index);
     if (is_written) {
-        // A guarded load's result is zeroed first, so it must not be its own address either.
-        segment->overwrites_input |= use->is_input || (use->read_end == segment->at + 1 &&
-                                                       is_load(instruction_at(segment, segment->at)));
+        segment->overwrites_input |= use->is_input;
         use->written_end = segment->at + 1;
         use->ready_at = segment->ready_at;
     } else {
         use->is_input |= !use->written_end;
-        use->read_end = segment->at + 1;
+
         segment->ready_at = max_u64(segment->ready_at, use->ready_at);
     }
 }
@@ -288,6 +287,7 @@ uint32_t segment_emit(struct rewriter *rewriter, uint32_t start)
 
     rewriter->out = rewriter->cold;
     EMIT(rewriter, "$X%u:", cold);
+
     for (uint32_t at = start; at < segment.end; at++)
         if (instruction_at(&segment, at)->form->opcode != OP_LABEL)
             check_emit_exactly(rewriter, at);

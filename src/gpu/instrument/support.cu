@@ -11,8 +11,9 @@ extern "C" {
 __device__ control *__cuwhy_control;
 }
 
-constexpr unsigned PAGE_BITS = 21, GRACE_NANOSECONDS = 200000, OBJECTS_PER_SITE = 4, TALLY_PROBES = 64;
-constexpr uint64_t LOCAL_REACH_BYTES = 1 << 19;
+constexpr unsigned PAGE_BITS = 21, SHARED_PAGE_BITS = 7;
+constexpr unsigned GRACE_NANOSECONDS = 200000, OBJECTS_PER_SITE = 4, TALLY_PROBES = 64;
+constexpr uint64_t LOCAL_REACH_BYTES = 1 << 19, NEAR_BYTES = 1 << 20;
 
 template <typename T> INLINED volatile T &fresh(T &word)
 {
@@ -143,14 +144,15 @@ INLINED void touch(uint64_t address)
                  "l"(&__cuwhy_control->touched));
 }
 
-INLINED uint64_t &page_note(uint64_t address)
+// Never 0.
+INLINED uint64_t page_of(uint64_t address)
 {
-    return __cuwhy_control->mapped_pages[(address >> PAGE_BITS) % MAPPED_PAGE_COUNT];
+    return (address >> (__isShared((void *)address) ? SHARED_PAGE_BITS : PAGE_BITS)) + 1;
 }
 
-INLINED bool is_known_mapped(uint64_t address)
+INLINED volatile uint64_t &page_note(uint64_t address)
 {
-    return fresh(page_note(address)) == (address >> PAGE_BITS) + 1;
+    return __cuwhy_control->mapped_pages[page_of(address) % MAPPED_PAGE_COUNT];
 }
 
 // Leaves word of what the thread is about to do. With `probes` it then touches the address, and if the launch
@@ -159,7 +161,7 @@ OUTLINED void foretell(sighting *seen, bool probes)
 {
     uint32_t index = rank_of(seen) % OMEN_COUNT;
     sighting *omen = &__cuwhy_control->mailbox->omens[index];
-    while (!(probes && is_known_mapped(seen->address))) {
+    while (!(probes && page_note(seen->address) == page_of(seen->address))) {
         if (!atomicExch(&__cuwhy_control->omen_locks[index], 1)) {
             publish(omen, seen);
             __nanosleep(GRACE_NANOSECONDS);
@@ -167,7 +169,7 @@ OUTLINED void foretell(sighting *seen, bool probes)
                 touch(seen->address);
                 __threadfence_system();
                 fresh(omen->verdict) = VERDICT_NONE;
-                fresh(page_note(seen->address)) = (seen->address >> PAGE_BITS) + 1;
+                page_note(seen->address) = page_of(seen->address);
                 __threadfence_system();
             }
             atomicExch(&__cuwhy_control->omen_locks[index], 0);
@@ -266,6 +268,13 @@ INLINED object shared_window(uint64_t address)
     return {address - offset, total_bytes + SHARED_RESERVED_BYTES};
 }
 
+INLINED bounds let_hardware_judge(sighting *seen)
+{
+    foretell(seen, true);
+    seen->verdict = VERDICT_NONE;
+    return bounds_of(seen->address >> SHARED_PAGE_BITS << SHARED_PAGE_BITS, 1 << SHARED_PAGE_BITS);
+}
+
 // Sets seen->verdict to what is wrong with the access, if anything is.
 OUTLINED bounds judge_place(sighting *seen, uint32_t question)
 {
@@ -283,34 +292,38 @@ OUTLINED bounds judge_place(sighting *seen, uint32_t question)
         return bounds_of(address - LOCAL_REACH_BYTES, 2 * LOCAL_REACH_BYTES);
     if (__isShared((void *)address)) {
         found = shared_window(address);
-        if (!holds(found.start, found.bytes, address, seen->bytes))
-            blame(seen, &found, VERDICT_OUTSIDE_SHARED);
-        return bounds_of(found.start, found.bytes);
+        if (holds(found.start, found.bytes, address, seen->bytes))
+            return bounds_of(found.start, found.bytes);
+        blame(seen, &found, VERDICT_OUTSIDE_SHARED);
+        return let_hardware_judge(seen);
     }
 
-    if (question & ASK_STRICT && find(seen->pointer, &found) && found.traits & ENTRY_EXACT &&
-        seen->pointer - found.start < found.bytes) {
-        if (!(found.traits & ENTRY_FREED) && holds(found.start, found.bytes, address, seen->bytes))
-            return bounds_of(found.start, found.bytes);
+    bool has_root = seen->pointer && find(seen->pointer, &found) && found.traits & ENTRY_EXACT &&
+                    seen->pointer - found.start < found.bytes;
+    if (has_root && !(found.traits & ENTRY_FREED) && holds(found.start, found.bytes, address, seen->bytes))
+        return bounds_of(found.start, found.bytes);
+    // A loose pointer may be meant for any object, but hardly for untracked memory just beside its own.
+    if (has_root &&
+        (question & ASK_STRICT || address - found.start + NEAR_BYTES < found.bytes + 2 * NEAR_BYTES)) {
         blame(seen, &found, VERDICT_BY_POINTER);
         // A pointer biased from a neighbour can lie in a freed object, or in one that has no padding.
-        if ((found.traits & (ENTRY_FREED | ENTRY_PADDED)) == ENTRY_PADDED)
+        if (question & ASK_STRICT && (found.traits & (ENTRY_FREED | ENTRY_PADDED)) == ENTRY_PADDED)
             return {};
     }
-    if (find(address, &found)) {
-        if (!(found.traits & ENTRY_FREED) &&
-            (holds(found.start, found.bytes, address, seen->bytes) || !(found.traits & ENTRY_EXACT))) {
-            seen->verdict = VERDICT_NONE;
-            return bounds_of(found.start, found.bytes);
-        }
-        if (!seen->verdict)
-            blame(seen, &found, VERDICT_BY_ADDRESS);
-    } else if (!seen->verdict) {
-        seen->verdict = VERDICT_BY_ADDRESS;
-        foretell(seen, true);
+    bool is_found = find(address, &found);
+    if (is_found && !(found.traits & ENTRY_FREED) &&
+        (holds(found.start, found.bytes, address, seen->bytes) || !(found.traits & ENTRY_EXACT))) {
         seen->verdict = VERDICT_NONE;
+        return bounds_of(found.start, found.bytes);
     }
-    return bounds_of(address / PAD_BYTES * PAD_BYTES, PAD_BYTES);
+    if (seen->verdict)
+        return {};
+    if (is_found) {
+        blame(seen, &found, VERDICT_BY_ADDRESS);
+        return {};
+    }
+    seen->verdict = VERDICT_BY_ADDRESS;
+    return let_hardware_judge(seen);
 }
 
 OUTLINED bounds judge_slowly(uint32_t question, uint64_t trail, uint64_t address, uint32_t bytes,
@@ -330,18 +343,29 @@ OUTLINED bounds judge_slowly(uint32_t question, uint64_t trail, uint64_t address
     if (!seen.verdict)
         return allowed;
     report(&seen);
-    if (!(question & ASK_NOT_GENERIC))
+    if ((question & ASK_SPACE) != ASK_READ_ONLY)
         touch(seen.address);
     return {};
 }
 
 // Returns bounds within which accesses through that pointer need not ask again, or zeroes to skip this one.
 // The first search reads through the cache, which may be stale: it can only acquit.
-ENTRY bounds __cuwhy_judge(uint32_t question, uint64_t trail, uint64_t address, uint32_t bytes,
-                           uint64_t pointer, uint64_t variable_bytes)
+ENTRY bounds __cuwhy_judge(uint64_t base, uint64_t trail, uint64_t pointer, uint64_t variable_bytes,
+                           uint32_t question, int32_t offset, uint32_t bytes)
 {
+    uint64_t address = base + offset;
     if (!bytes)
         return {~0ULL, 1};
+    if (question & ASK_SPACE) {
+        // These addresses have 32 bits, and one that has wrapped around is best shown as lying before its
+        // object.
+        int32_t distance = address - pointer;
+        if ((question & ASK_SPACE) == ASK_SHARED)
+            pointer = (uint64_t)__cvta_shared_to_generic(pointer);
+        else if ((question & ASK_SPACE) == ASK_LOCAL)
+            pointer = (uint64_t)__cvta_local_to_generic(pointer);
+        address = pointer + distance;
+    }
     if (!(question & ASK_VARIABLE) && !(address & ((1 << (question & ASK_ALIGNMENT)) - 1))) {
         const table *objects = __cuwhy_control->head.table;
         const table_entry *entry = search((const table_entry *)(objects + 1), objects->count,
@@ -358,6 +382,12 @@ ENTRY void __cuwhy_stop(uint32_t site, uint64_t trail, uint64_t target)
 {
     sighting seen = sighting_at(site, trail, target, VERDICT_STOP);
     foretell(&seen, false);
+}
+
+// Taking their addresses holds these to the standard calling convention, under which the callee saves
+// registers. Otherwise the caller spills all that it has, in its hot code.
+extern "C" {
+__device__ void *__cuwhy_entries[] = {(void *)__cuwhy_judge, (void *)__cuwhy_stop};
 }
 
 // The device heap
