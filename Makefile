@@ -12,7 +12,7 @@ TOOLS := "$(CUWHY_BUILD)/venv/bin"
 JOBS := $(shell nproc)
 C_FILES = $(shell find src tests/unit -name '*.[ch]')
 
-.PHONY: all configure demo test lint install bench clean
+.PHONY: all configure demo test test-gpu lint install bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -33,6 +33,11 @@ test: configure
 	ctest --test-dir "$(BUILD)" --output-on-failure --parallel $(JOBS)
 	LD_LIBRARY_PATH="$(CUWHY_BUILD)/cuda/lib64$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}" \
 		$(TOOLS)/pytest --quiet --numprocesses $(JOBS)
+
+# Needs a GPU of compute capability 9.0 or later.
+test-gpu: all
+	@scripts/setup test
+	CUWHY_TEST_GPU=1 $(TOOLS)/pytest --quiet tests/e2e/test_instrumented.py
 
 lint: configure
 	@scripts/setup lint

@@ -99,6 +99,19 @@ static bool is_device_runtime(const struct module *module, unsigned unit)
     return is_found;
 }
 
+void *module_device_runtime(const struct module *module, size_t *bytes)
+{
+    struct error ignored;
+    for (unsigned unit = 1; unit <= module->image.unit_count; unit++) {
+        const struct code *code = best_code(module, CODE_CUBIN, unit);
+        if (code && is_device_runtime(module, unit)) {
+            *bytes = code->plain_bytes;
+            return code_unpack(code, &ignored);
+        }
+    }
+    return NULL;
+}
+
 static bool link_unit(struct module *module, struct ptx_module *ptx, unsigned unit)
 {
     if (is_device_runtime(module, unit))

@@ -38,5 +38,7 @@ bool module_fits_device(const struct module *module);
 const char *module_contents(const struct module *module);
 // Its PTX, linked. NULL if there is none that fits, with error->text empty, or if it cannot be parsed.
 const struct ptx_module *module_ptx(struct module *module, struct error *error);
+// The relocatable cubin of libcudadevrt that it was linked with, or NULL. The caller frees it.
+void *module_device_runtime(const struct module *module, size_t *bytes);
 // NULL if it has no such kernel. A module that does not fit the device still knows its kernels' names.
 struct kernel *module_kernel(struct module *module, const char *name);

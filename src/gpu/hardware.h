@@ -8,8 +8,9 @@
 #define HARDWARE_CALLS(X)                                                                                    \
     X(cuArray3DCreate)                                                                                       \
     X(cuArrayCreate)                                                                                         \
-    X(cuCtxDestroy) X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetLimit) X(cuCtxPopCurrent) X(              \
-        cuCtxPushCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceGetName)    \
+    X(cuCtxDestroy)                                                                                          \
+    X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetLimit) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(          \
+        cuCtxSetLimit) X(cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceGetName)                        \
         X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxReset) X(             \
             cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) \
             X(cuEventRecord) X(cuEventSynchronize) X(cuFuncGetAttribute) X(cuFuncGetModule) X(               \
@@ -17,10 +18,11 @@
                 X(cuGraphAddNode) X(cuGraphExecKernelNodeSetParams) X(cuGraphExecNodeSetParams) X(           \
                     cuGraphKernelNodeGetParams) X(cuGraphKernelNodeSetParams) X(cuGraphLaunch)               \
                     X(cuGraphNodeSetParams) X(cuKernelGetFunction) X(cuKernelGetLibrary) X(cuKernelGetName)  \
-                        X(cuKernelSetAttribute) X(cuLaunchCooperativeKernel) X(cuLaunchKernel)               \
-                            X(cuLaunchKernelEx) X(cuLibraryGetGlobal) X(cuLibraryGetKernel) X(               \
-                                cuLibraryGetManaged) X(cuLibraryGetModule) X(cuLibraryLoadData)              \
-                                X(cuLibraryLoadFromFile) X(cuLibraryUnload) X(cuMemAlloc) X(cuMemAllocAsync) \
+                        X(cuKernelSetAttribute) X(cuLaunchCooperativeKernel) X(cuLaunchKernel) X(            \
+                            cuLaunchKernelEx) X(cuLibraryGetGlobal) X(cuLibraryGetKernel)                    \
+                            X(cuLibraryGetManaged) X(cuLibraryGetModule) X(cuLibraryLoadData) X(             \
+                                cuLibraryLoadFromFile) X(cuLibraryUnload) X(cuLinkAddData) X(cuLinkComplete) \
+                                X(cuLinkCreate) X(cuLinkDestroy) X(cuMemAlloc) X(cuMemAllocAsync)            \
                                     X(cuMemAllocFromPoolAsync) X(cuMemAllocManaged) X(cuMemAllocPitch) X(    \
                                         cuMemCreate) X(cuMemFree) X(cuMemFreeAsync) X(cuMemGetAddressRange)  \
                                         X(cuMemGetInfo) X(cuMemHostGetDevicePointer) X(cuMemHostRegister)    \

@@ -8,6 +8,8 @@
 // Every twin compiles the support code anew, which costs about as much as a kernel of this size.
 enum { MIN_LONE_INSTRUCTIONS = 300 };
 
+enum { LOWEST_REGISTER_LIMIT = 32 };
+
 static struct sites sites;
 
 const struct sites *twin_sites(void)
@@ -16,14 +18,13 @@ const struct sites *twin_sites(void)
 }
 
 // Where the image has no machine code to tell, the driver compiles the original.
-static unsigned original_registers(struct loaded_image *image, const char *name)
+static unsigned original_registers(struct loaded_image *image, const struct kernel *kernel)
 {
-    const struct kernel *kernel = module_kernel(image->contents, name);
-    int registers = kernel ? (int)kernel->registers : 0;
+    int registers = kernel->registers;
     CUmodule module = image->module;
     CUfunction function;
     if (!registers && (module || !hardware.cuLibraryGetModule(&module, image->library)) &&
-        !hardware.cuModuleGetFunction(&function, module, name))
+        !hardware.cuModuleGetFunction(&function, module, kernel->name))
         hardware.cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function);
     return registers;
 }
@@ -46,7 +47,9 @@ static bool instrument(struct twin *twin, const struct ptx_function *lone)
         const struct ptx_function *kernel = ptx->functions.items[i];
         if (lone ? kernel != lone : !kernel->is_kernel || !kernel->has_body || runs_alone(kernel))
             continue;
-        unsigned registers = original_registers(twin->image, kernel->name);
+        const struct kernel *facts = module_kernel(twin->image->contents, kernel->name);
+        unsigned registers = original_registers(twin->image, facts);
+        twin->calls_device_runtime |= facts->device_runtime_call != NULL;
         choices[i] =
             (struct instrument_choice){true, registers ? instrument_register_limit(kernel, registers) : 0};
     }
@@ -81,19 +84,52 @@ struct twin *twin_of(struct loaded_image *image, const struct kernel *kernel)
     return image->main_twin;
 }
 
+static CUjit_option log_options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+
+static void **log_values(struct twin *twin)
+{
+    twin->option_values[0] = twin->log;
+    twin->option_values[1] = (void *)sizeof twin->log;
+    return twin->option_values;
+}
+
 // A library is compiled when its module is first wanted, so its log must outlast this call.
+static CUresult load_image(struct twin *twin, const void *data, const struct context *context,
+                           CUmodule *module)
+{
+    if (!twin->image->library)
+        return hardware.cuModuleLoadDataEx(module, data, COUNT_OF(log_options), log_options,
+                                           log_values(twin));
+    CUresult status = twin->library
+                          ? CUDA_SUCCESS
+                          : hardware.cuLibraryLoadData(&twin->library, data, log_options, log_values(twin),
+                                                       COUNT_OF(log_options), NULL, NULL, 0);
+    return status || !context ? status : hardware.cuLibraryGetModule(module, twin->library);
+}
+
+// Code that launches from the device is linked with the program's own copy of the device runtime.
 static CUresult load(struct twin *twin, const struct context *context, CUmodule *module)
 {
-    static CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void **values = twin->option_values;
-    values[0] = twin->log;
-    values[1] = (void *)sizeof twin->log;
-    if (!twin->image->library)
-        return hardware.cuModuleLoadDataEx(module, twin->code.text, COUNT_OF(options), options, values);
-    CUresult status = twin->library ? CUDA_SUCCESS
-                                    : hardware.cuLibraryLoadData(&twin->library, twin->code.text, options,
-                                                                 values, COUNT_OF(options), NULL, NULL, 0);
-    return status || !context ? status : hardware.cuLibraryGetModule(module, twin->library);
+    // The linker refuses a kernel whose limit is below what a callee uses, so callees get the lowest limit.
+    CUjit_option options[] = {log_options[0], log_options[1], CU_JIT_MAX_REGISTERS};
+    void *values[] = {twin->log, (void *)sizeof twin->log, (void *)LOWEST_REGISTER_LIMIT};
+    CUlinkState linker;
+    size_t bytes;
+    void *linked, *runtime = twin->calls_device_runtime && !twin->library
+                                 ? module_device_runtime(twin->image->contents, &bytes)
+                                 : NULL;
+    char *text = twin->code.text;
+    if (!runtime || hardware.cuLinkCreate(COUNT_OF(options), options, values, &linker)) {
+        free(runtime);
+        return load_image(twin, text, context, module);
+    }
+    CUresult status = hardware.cuLinkAddData(linker, CU_JIT_INPUT_PTX, text, strlen(text) + 1, "twin", 0, NULL, NULL)
+        ?: hardware.cuLinkAddData(linker, CU_JIT_INPUT_CUBIN, runtime, bytes, "cudadevrt", 0, NULL, NULL)
+        ?: hardware.cuLinkComplete(linker, &linked, &bytes)
+        ?: load_image(twin, linked, context, module);
+    hardware.cuLinkDestroy(linker);
+    free(runtime);
+    return status;
 }
 
 // A managed variable is one object in every context.

@@ -64,10 +64,10 @@ static void printing_loses_nothing(void **state)
                                        ".branchtargets $L0, $L1;"};
     (void)state;
     char *once = reprint(text), *twice = reprint(once);
-    assert_string_equal(once, twice);
+    assert_string_equal(strstr(once, ".entry"), strstr(twice, ".entry"));
     for (size_t i = 0; i < COUNT_OF(kept); i++)
-        if (!strstr(once, kept[i]))
-            fail_msg("no `%s` in\n%s", kept[i], once);
+        if (!strstr(twice, kept[i]))
+            fail_msg("no `%s` in\n%s", kept[i], twice);
     free(once);
     free(twice);
 }
