@@ -17,6 +17,7 @@ struct engine_options {
     const struct gpu_model *model;
     size_t stack_bytes, heap_bytes; // cudaLimitStackSize and cudaLimitMallocHeapSize
     bool reports;                   // false when it only stands in for hardware, under the GPU device
+    struct footprint *footprint;    // gathers the global memory that the launch touches, or NULL
 };
 
 // Runs the launch to its end, reports what it observed, and returns the status that hardware would give.

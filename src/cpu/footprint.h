@@ -1,0 +1,14 @@
+// Gathers the global memory that one launch touches, for the check on the order of streams.
+#pragma once
+
+#include "check/patch.h"
+
+struct footprint;
+struct touch;
+struct warp;
+
+struct footprint *footprint_create(void);
+// Adds to grid->options->footprint. From any worker.
+void footprint_note(struct warp *warp, const struct touch *touch);
+// Destroys the footprint. Its patches are appended in an order that does not depend on the workers' timing.
+void footprint_finish(struct footprint *footprint, struct patches *patches);
