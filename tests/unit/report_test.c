@@ -181,6 +181,21 @@ static void a_read_and_a_write_on_one_line_are_one_finding(void **state)
     assert_holds(text, "scale.cu:6 happened 3 times");
 }
 
+static void a_race_is_one_finding_for_its_pair_of_lines(void **state)
+{
+    (void)state;
+    static const uint32_t pairs[][2] = {{6, 9}, {9, 6}, {6, 12}, {6, 6}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        struct finding race = overrun(unguarded);
+        race.cause = CAUSE_DATA_RACE;
+        race.other_stack = race.device_stack;
+        race.device_stack.frames[0].line = pairs[i][0];
+        race.other_stack.frames[0].line = pairs[i][1];
+        submit(&race);
+    }
+    assert_int_equal(json_array_size(finish(0)), 3);
+}
+
 static void a_held_finding_keeps_its_place_in_the_json(void **state)
 {
     (void)state;
@@ -301,6 +316,7 @@ int main(void)
         TEST(every_cause_has_words_even_without_evidence),
         TEST(help_follows_the_evidence),
         TEST(a_read_and_a_write_on_one_line_are_one_finding),
+        TEST(a_race_is_one_finding_for_its_pair_of_lines),
         TEST(a_held_finding_keeps_its_place_in_the_json),
         TEST(success_excuses_a_call_but_not_a_launch),
         TEST(recovery_makes_a_warning_at_once),
