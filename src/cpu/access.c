@@ -3,6 +3,7 @@
 #include "cpu/faults.h"
 #include "cpu/heap.h"
 #include "cpu/memory.h"
+#include "cpu/touch.h"
 
 #include <string.h>
 
@@ -18,27 +19,30 @@ const struct frame_object *access_local_object(const struct warp *warp, device_a
                : NULL;
 }
 
+device_address access_launch_root(const struct grid *grid, const struct ptx_origin *origin)
+{
+    const struct ptx_variable *variable = origin->variable;
+    device_address value;
+    if (origin->root == ROOT_ARGUMENT)
+        memcpy(&value, grid->launch->parameters + variable->offset_bytes + origin->offset_bytes,
+               sizeof value);
+    else if (variable->space == SPACE_PARAM)
+        value = PARAMETER_WINDOW + cell_start(0);
+    else
+        value =
+            grid->program->addresses[variable->index] + (variable->space == SPACE_SHARED ? SHARED_WINDOW : 0);
+    return value;
+}
+
 bool access_root_value(const struct warp *warp, const struct ptx_origin *origin, device_address *value)
 {
-    const struct grid *grid = warp->block->grid;
-    const struct ptx_variable *variable = origin->variable;
-    if (origin->root == ROOT_ARGUMENT) {
-        memcpy(value, grid->launch->parameters + variable->offset_bytes + origin->offset_bytes,
-               sizeof *value);
-        return true;
-    }
-    if (origin->root != ROOT_VARIABLE)
+    if (origin->root != ROOT_ARGUMENT && origin->root != ROOT_VARIABLE)
         return false;
     const struct code *code = warp->frame->code;
-    const struct frame_object *object = code_object(code, variable);
-    if (object)
-        *value = LOCAL_WINDOW + cell_start((uint64_t)warp->frame->depth * LOCAL_CELLS_PER_FRAME +
-                                           (object - code->objects.items));
-    else if (variable->space == SPACE_PARAM)
-        *value = PARAMETER_WINDOW + cell_start(0);
-    else
-        *value =
-            grid->program->addresses[variable->index] + (variable->space == SPACE_SHARED ? SHARED_WINDOW : 0);
+    const struct frame_object *object = code_object(code, origin->variable);
+    uint64_t first_cell = (uint64_t)warp->frame->depth * LOCAL_CELLS_PER_FRAME;
+    *value = object ? LOCAL_WINDOW + cell_start(first_cell + (object - code->objects.items))
+                    : access_launch_root(warp->block->grid, origin);
     return true;
 }
 
@@ -62,25 +66,37 @@ bool access_search(struct warp *warp, const struct address_operand *operand, dev
         const struct frame_object *object = access_local_object(warp, address, &frame);
         if (object)
             *window = (struct window){cell_start(address >> CELL_BITS), object->variable->bytes,
-                                      frame_object_lane(frame, object, 0), object->stride_bytes};
+                                      frame_object_lane(frame, object, 0), object->stride_bytes,
+                                      .shadow = (struct shadow *)&frame->shadow};
         return object;
     }
     if (is_parameter_address(address)) {
         *window = (struct window){PARAMETER_WINDOW + cell_start(0), grid->code->function->parameter_bytes,
-                                  (uint8_t *)grid->launch->parameters, 0};
+                                  (uint8_t *)grid->launch->parameters, .shadow = NULL};
         return true;
     }
     if (is_heap_address(address)) {
         const struct heap_block *block = heap_find(address);
         if (!block || block->is_freed)
             return false;
-        *window = (struct window){block->start, block->bytes, block->host, 0};
+        *window = (struct window){block->start,
+                                  block->bytes,
+                                  block->host,
+                                  .is_global = true,
+                                  .may_race = grid->tracks_races,
+                                  .shadow = block->shadow};
         return true;
     }
     struct region region;
     if (!memory_find(address, &region) || came_from_another(warp, &operand->origin, &region))
         return false;
-    *window = (struct window){region.start, region.bytes, region.host, 0};
+    *window = (struct window){region.start,
+                              region.bytes,
+                              region.host,
+                              .is_global = true,
+                              .may_race = grid->tracks_races && region.shadow->chunks &&
+                                          race_may_write(grid, region.start),
+                              .shadow = region.shadow};
     *access_cache(warp, operand) = (struct cached_window){operand, grid->number, *window};
     return true;
 }
@@ -88,11 +104,20 @@ bool access_search(struct warp *warp, const struct address_operand *operand, dev
 static uint8_t *reach(struct warp *warp, const struct access *access, unsigned lane, device_address address)
 {
     struct window window;
-    if (!(address & (access->align_bytes - 1)) && access_window(warp, access->operand, address, &window) &&
-        range_holds(window.start, window.bytes, address, access->bytes))
-        return window.host + (address - window.start) + (size_t)lane * window.lane_stride_bytes;
-    faults_access(warp, access, lane, address);
-    return NULL;
+    if ((address & (access->align_bytes - 1)) || !access_window(warp, access->operand, address, &window) ||
+        !range_holds(window.start, window.bytes, address, access->bytes)) {
+        faults_access(warp, access, lane, address);
+        return NULL;
+    }
+    access_narrow(&window, address);
+    uint32_t offsets[LANES];
+    offsets[lane] = address - window.start + lane * window.lane_stride_bytes;
+    if (warp->block->grid->has_shadows)
+        shadow_touch(warp, &(struct touch){access->op, access->kind, &window, 1U << lane, access->bytes,
+                                           offsets, false});
+    if (access->reached)
+        *access->reached = window;
+    return window.host + offsets[lane];
 }
 
 uint8_t *access_lane(struct warp *warp, const struct access *access, unsigned lane)
@@ -104,5 +129,5 @@ uint8_t *access_pointer(struct warp *warp, const struct op *op, unsigned lane, e
                         device_address address, uint32_t bytes)
 {
     static const struct address_operand anywhere;
-    return reach(warp, &(struct access){op, &anywhere, kind, bytes, 1}, lane, address);
+    return reach(warp, &(struct access){op, &anywhere, kind, bytes, 1, NULL}, lane, address);
 }

@@ -10,19 +10,14 @@ struct access {
     const struct address_operand *operand;
     enum access_kind kind;
     uint32_t bytes, align_bytes;
+    struct window *reached; // if not NULL, is set to the object that the access goes to
 };
 
 // An ordinary access through the op's first address.
 static inline struct access access_of(const struct op *op, enum access_kind kind)
 {
     uint32_t bytes = op->form->vector * ptx_type_bytes(op->form->types[0]);
-    return (struct access){op, op->addresses, kind, bytes, bytes};
-}
-
-static inline bool access_is_strong(const struct ptx_form *form)
-{
-    return ptx_has(form, MOD_VOLATILE) || ptx_has(form, MOD_RELAXED) || ptx_has(form, MOD_ACQUIRE) ||
-           ptx_has(form, MOD_RELEASE);
+    return (struct access){op, op->addresses, kind, bytes, bytes, NULL};
 }
 
 // The lane's address, made generic.
@@ -51,7 +46,8 @@ static inline bool access_window(struct warp *warp, const struct address_operand
         uint32_t cell = (uint32_t)address >> CELL_BITS;
         const struct shared_object *object = &grid->shared_cells[cell < grid->shared_cell_count ? cell : 0];
         *window = (struct window){SHARED_WINDOW + cell_start(cell), object->bytes,
-                                  warp->block->shared + object->offset_bytes, 0};
+                                  warp->block->shared + object->offset_bytes, .may_race = grid->tracks_races,
+                                  .shadow = &warp->block->shadow};
         return true;
     }
     const struct cached_window *cached = access_cache(warp, operand);
@@ -60,6 +56,17 @@ static inline bool access_window(struct warp *warp, const struct address_operand
         return access_search(warp, operand, address, window);
     *window = cached->window;
     return true;
+}
+
+// Offsets into a window have 32 bits, so this keeps only the part of a larger object that is near the
+// address.
+static inline void access_narrow(struct window *window, device_address address)
+{
+    uint64_t offset = address - window->start,
+             skipped = offset >> 30 > 1 ? (offset - (1U << 30)) & -4096ULL : 0;
+    window->start += skipped;
+    window->host += skipped;
+    window->bytes = min_u64(window->bytes - skipped, 3U << 30);
 }
 
 // Where the lane's access goes, or NULL after observing what is wrong with it.
@@ -73,3 +80,5 @@ const struct frame_object *access_local_object(const struct warp *warp, device_a
                                                const struct frame **frame);
 // The value that the origin's root has in this launch, if it is an argument or a variable.
 bool access_root_value(const struct warp *warp, const struct ptx_origin *origin, device_address *value);
+// The same, for one that does not depend on the frame.
+device_address access_launch_root(const struct grid *grid, const struct ptx_origin *origin);

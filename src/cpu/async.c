@@ -1,6 +1,7 @@
 // Asynchronous copies, which finish at once here, and the mbarrier objects that wait for them.
 #include "cpu/access.h"
 #include "cpu/handlers.h"
+#include "cpu/shadow/undefined.h"
 
 #include <string.h>
 
@@ -13,8 +14,9 @@ struct mbarrier {
 
 static struct mbarrier *mbarrier_at(struct warp *warp, const struct op *op, unsigned address, unsigned lane)
 {
+    enum access_kind kind = ptx_has(op->form, MOD_INIT) ? ACCESS_WRITE : ACCESS_ATOMIC;
     return (struct mbarrier *)access_lane(
-        warp, &(struct access){op, &op->addresses[address], ACCESS_ATOMIC, 8, 8}, lane);
+        warp, &(struct access){op, &op->addresses[address], kind, 8, 8, NULL}, lane);
 }
 
 static void mbarrier_update(struct mbarrier *barrier, uint32_t arrivals, int32_t transaction_bytes)
@@ -49,15 +51,47 @@ void step_mbarrier(struct warp *warp, const struct op *op, lane_mask mask)
 {
     EACH_ACTIVE_LANE (lane, mask) {
         struct mbarrier *barrier = mbarrier_at(warp, op, 0, lane);
-        lane_set(warp, op->d, lane,
-                 barrier ? mbarrier_apply(op, barrier, lane_get(warp, op->b, lane)) : ALL_LANES);
+        device_address address = access_address(warp, op->addresses, lane);
+        uint64_t result = barrier ? mbarrier_apply(op, barrier, lane_get(warp, op->b, lane)) : ALL_LANES;
+        lane_set(warp, op->d, lane, result);
+        if (!barrier || !warp->block->grid->tracks_races)
+            continue;
+        if (ptx_has(op->form, MOD_ARRIVE) || ptx_has(op->form, MOD_ARRIVE_DROP)) {
+            order_release(warp, op->form, lane, address);
+        } else if (op->is_polling && result) {
+            copies_land(warp->block, address);
+            order_acquire(warp, op->form, lane, address);
+        }
     }
+}
+
+void mbarrier_describe(struct warp *warp, const struct op *op, device_address address,
+                       struct finding *finding)
+{
+    struct window window;
+    if (!access_window(warp, op->addresses, address, &window) ||
+        !range_holds(window.start, window.bytes, address, sizeof(struct mbarrier)))
+        return;
+    const struct mbarrier *barrier = (const struct mbarrier *)(window.host + (address - window.start));
+    finding->cause = CAUSE_BARRIER_INCOMPLETE;
+    finding->subject = "mbarrier";
+    finding->actual = barrier->expected - barrier->pending;
+    finding->limit = barrier->expected;
+}
+
+void step_copy_group(struct warp *warp, const struct op *op, lane_mask mask)
+{
+    if (!ptx_has(op->form, MOD_WAIT_GROUP))
+        copies_commit(warp, mask);
+    if (!ptx_has(op->form, MOD_COMMIT_GROUP))
+        copies_wait(warp, mask, op->in_count ? lane_get(warp, op->a, first_lane(mask)) : 0);
 }
 
 void step_copy_arrive(struct warp *warp, const struct op *op, lane_mask mask)
 {
     EACH_ACTIVE_LANE (lane, mask) {
         struct mbarrier *barrier = mbarrier_at(warp, op, 0, lane);
+        copies_bind(warp, lane, access_address(warp, op->addresses, lane));
         // Without .noinc it also raises the pending count, so the two cancel.
         if (barrier && ptx_has(op->form, MOD_NOINC))
             mbarrier_update(barrier, 1, 0);
@@ -67,8 +101,9 @@ void step_copy_arrive(struct warp *warp, const struct op *op, lane_mask mask)
 static void copy(struct warp *warp, const struct op *op, unsigned lane, uint32_t bytes, uint32_t source_bytes,
                  uint32_t align_bytes)
 {
-    struct access source = {op, &op->addresses[1], ACCESS_READ, source_bytes, align_bytes};
-    struct access destination = {op, &op->addresses[0], ACCESS_WRITE, bytes, align_bytes};
+    struct window from_window, to_window;
+    struct access source = {op, &op->addresses[1], ACCESS_READ, source_bytes, align_bytes, &from_window};
+    struct access destination = {op, &op->addresses[0], ACCESS_WRITE, bytes, align_bytes, &to_window};
     const uint8_t *from = source_bytes ? access_lane(warp, &source, lane) : NULL;
     uint8_t *to = bytes ? access_lane(warp, &destination, lane) : NULL;
     size_t copied = from ? source_bytes : 0;
@@ -76,6 +111,13 @@ static void copy(struct warp *warp, const struct op *op, unsigned lane, uint32_t
         memmove(to, from, copied);
     if (to)
         memset(to + copied, 0, bytes - copied);
+    const struct grid *grid = warp->block->grid;
+    if (to && from && to_window.shadow && grid->tracks_undefined)
+        undefined_copy(&to_window, access_address(warp, destination.operand, lane), &from_window,
+                       access_address(warp, source.operand, lane), copied);
+    if (to && to_window.may_race && !to_window.is_global)
+        copies_issue(warp, lane, to, bytes,
+                     op->address_count > 2 ? access_address(warp, &op->addresses[2], lane) : 0);
 }
 
 void step_copy_async(struct warp *warp, const struct op *op, lane_mask mask)

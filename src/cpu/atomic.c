@@ -96,20 +96,33 @@ void step_atomic(struct warp *warp, const struct op *op, lane_mask mask)
     enum ptx_type type = op->form->types[0];
     // Only one worker ever touches a block's shared memory.
     bool is_contended = access.operand->space != SPACE_SHARED;
+    bool may_synchronize = warp->block->grid->tracks_races && ptx_type_class(type) != CLASS_FLOAT;
+    uint64_t changes = 0;
     EACH_ACTIVE_LANE (lane, mask) {
         uint8_t *host = access_lane(warp, &access, lane);
-        uint64_t b = lane_get(warp, op->b, lane), c = lane_get(warp, op->c, lane), old = 0;
+        uint64_t b = lane_get(warp, op->b, lane), c = lane_get(warp, op->c, lane), old = 0, new = 0;
+        device_address address = access_address(warp, access.operand, lane);
+        if (host && may_synchronize)
+            order_release(warp, op->form, lane, address);
         if (host)
-            do
+            do {
                 old = load(host, access.bytes);
-            while (!replace(host, access.bytes, old, combine(operation, type, old, b, c), is_contended));
+                new = combine(operation, type, old, b, c);
+            } while (!replace(host, access.bytes, old, new, is_contended));
+        if (host && may_synchronize && op->form->opcode == OP_ATOM &&
+            (op->is_polling || op->is_strong || ptx_has(op->form, MOD_ACQ_REL)))
+            order_acquire(warp, op->form, lane, address);
+        changes |= old ^ new;
         lane_set(warp, op->d, lane, old);
     }
+    if (extend(changes, type))
+        watch_note_progress(warp->block);
 }
 
 void step_fence(struct warp *warp, const struct op *op, lane_mask mask)
 {
-    (void)warp, (void)mask;
     if (!ptx_has(op->form, MOD_CTA))
         atomic_thread_fence(memory_order_seq_cst);
+    if (warp->block->grid->tracks_races && !ptx_has(op->form, MOD_PROXY))
+        order_fence(warp, mask, order_scope(op->form));
 }

@@ -1,6 +1,7 @@
 // Block barriers. A warp arrives once all its live lanes have; threads that have exited count as arrived.
 #include "cpu/block.h"
 #include "cpu/handlers.h"
+#include "cpu/waits.h"
 
 static void release(struct warp *warp, const struct barrier *barrier)
 {
@@ -31,6 +32,10 @@ void barrier_settle(struct block *block, unsigned id)
                            : has_everyone;
     if (!barrier->arrivals || !is_complete)
         return;
+    if (block->grid->checks_sync && !id && !barrier->expected_warps && barrier->waiting_warps)
+        waits_check_barrier(block, barrier->waiting_warps);
+    if (block->grid->tracks_races && order_depart(block, barrier))
+        race_note_whole_barrier(block);
     EACH_ACTIVE_LANE (index, barrier->waiting_warps)
         release(&block->warps[index], barrier);
     *barrier = (struct barrier){0};
@@ -53,6 +58,8 @@ void barrier_arrive_if_complete(struct warp *warp)
         barrier->true_count += warp->offered.value[lane] != 0;
         barrier->false_count += warp->offered.value[lane] == 0;
     }
+    if (warp->block->grid->tracks_races)
+        order_arrive(warp, barrier);
     if (ptx_has(op->form, MOD_ARRIVE)) {
         release(warp, barrier);
     } else {

@@ -2,7 +2,10 @@
 
 #include "cpu/frame.h"
 #include "cpu/handlers.h"
-#include "cpu/observe.h"
+
+#include "cpu/layout.h"
+#include "cpu/shadow/undefined.h"
+#include "cpu/waits.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,30 +19,79 @@ struct block *block_create(struct grid *grid, struct worker *worker)
     uint32_t thread_count = xyz_volume(grid->launch->block);
     block->grid = grid;
     block->shared = alloc_aligned(grid->shared_bytes);
+    block->shadow = (struct shadow){.host = block->shared, .bytes = grid->shared_bytes};
+    if (grid->tracks_undefined)
+        block->shadow.origins = alloc_zeroed(grid->shared_bytes, sizeof *block->shadow.origins);
+    if (grid->tracks_races)
+        block->shadow.chunks = alloc_zeroed(shadow_chunk_count(&block->shadow), sizeof *block->shadow.chunks);
     for (uint32_t index = 0; index < grid->warp_count; index++) {
         struct warp *warp = &block->warps[index];
-        warp->banks[BANK_SCRATCH] = worker->scratch;
+
         warp->block = block;
-        warp->worker = worker;
+
         warp->index = index;
         warp->threads = ALL_LANES >> (LANES - min_u64(thread_count - index * LANES, LANES));
-        warp->kernel_frame = frame_create(worker, grid->code);
+        warp->kernel_frame = frame_create(worker, grid->code, grid->tracks_undefined);
     }
+    block_move(block, worker);
     return block;
+}
+
+void block_move(struct block *block, struct worker *worker)
+{
+    for (struct warp *warp = block->warps; warp < block->warps + block->grid->warp_count; warp++) {
+        warp->worker = worker;
+        warp->banks[BANK_SCRATCH] = worker->scratch;
+    }
 }
 
 void block_destroy(struct block *block)
 {
     for (uint32_t index = 0; index < block->grid->warp_count; index++)
         frame_destroy(block->warps[index].worker, block->warps[index].kernel_frame);
+    race_release(block);
+    sources_reset(block);
+    watch_reset(block);
+    free(block->shadow.origins);
+    free(block->shadow.chunks);
     free(block->observed.items);
     free(block->shared);
     free(block);
 }
 
+// The reserved part is the toolkit's own business.
+static void mark_shared_unwritten(struct block *block)
+{
+    const struct grid *grid = block->grid;
+    uint16_t *origins = block->shadow.origins;
+    for (size_t i = grid->shared_cells[RESERVED_SHARED_CELL].bytes, end = grid->shared_bytes; i < end; i++)
+        origins[i] = ORIGIN_UNWRITTEN;
+}
+
+static void reset_checks(struct block *block)
+{
+    const struct grid *grid = block->grid;
+    if (grid->tracks_races)
+        race_reset(block);
+
+    if (block->sources.count)
+        memset(block->shadow.origins, 0, grid->shared_bytes * sizeof *block->shadow.origins);
+    if (grid->checks_init)
+        mark_shared_unwritten(block);
+    block->sources.count = 0;
+    watch_reset(block);
+    for (struct warp *warp = block->warps; grid->tracks_undefined && warp < block->warps + grid->warp_count;
+         warp++) {
+        warp->has_undefined = warp->needs_care = false;
+        frame_forget_taints(warp->kernel_frame);
+        undefined_enter(warp->kernel_frame, grid);
+    }
+}
+
 void block_start(struct block *block, uint64_t index)
 {
     const struct grid *grid = block->grid;
+    reset_checks(block);
     block->index = index;
     block->position = xyz_position(grid->launch->grid, index);
     block->live_warps = UINT32_MAX >> (MAX_WARPS - grid->warp_count);
@@ -62,6 +114,7 @@ void block_start(struct block *block, uint64_t index)
 void block_note_exit(struct warp *warp, lane_mask lanes)
 {
     struct block *block = warp->block;
+    watch_note_progress(block);
     warp->live &= ~lanes;
     if (warp->live) {
         collective_settle(warp);
@@ -79,18 +132,6 @@ static bool is_ready(const struct warp *warp)
         if (warp->groups[i].state == GROUP_READY)
             return true;
     return false;
-}
-
-static void observe_deadlock(struct block *block)
-{
-    EACH_ACTIVE_LANE (index, block->live_warps) {
-        struct warp *warp = &block->warps[index];
-        for (const struct group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
-            warp_enter(warp, group->frame);
-            observe(warp, group->at->exit, group->lanes, CUDA_ERROR_LAUNCH_FAILED,
-                    &(struct finding){.cause = CAUSE_BARRIER_INCOMPLETE});
-        }
-    }
 }
 
 void block_abandon(struct block *block)
@@ -120,7 +161,7 @@ bool block_run(struct block *block)
             }
         }
         if (!ran)
-            observe_deadlock(block);
+            waits_observe_blocked(block);
         else if (block->live_warps && !block->is_stopped && block->impatience >= PATIENCE * ran)
             return false;
     }

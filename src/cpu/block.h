@@ -5,6 +5,7 @@
 
 // A block's memory, which one block of the grid after another can run in.
 struct block *block_create(struct grid *grid, struct worker *worker);
+void block_move(struct block *block, struct worker *worker);
 void block_destroy(struct block *block);
 void block_start(struct block *block, uint64_t index);
 // Returns false if it has not ended yet, and other blocks should get a turn.

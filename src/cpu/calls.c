@@ -5,6 +5,8 @@
 #include "cpu/frame.h"
 #include "cpu/handlers.h"
 #include "cpu/observe.h"
+#include "cpu/shadow/undefined.h"
+#include "cpu/touch.h"
 
 #include <string.h>
 
@@ -15,13 +17,14 @@ enum { RETURN_ADDRESS_BYTES = 8 };
 struct value_place {
     uint8_t *lanes;
     uint32_t stride_bytes;
+    uint16_t *origins; // of a variable, when undefined values are followed
 };
 
 static struct value_place place_of_slot(const struct warp *warp, const struct frame *frame, slot operand)
 {
     uint8_t *const banks[] = {frame->data, warp->banks[BANK_SCRATCH], frame->code->constants};
     return (struct value_place){banks[operand & SLOT_BANK_MASK] + slot_offset(operand),
-                                operand & SLOT_WIDE ? 8 : 4};
+                                operand & SLOT_WIDE ? 8 : 4, NULL};
 }
 
 static struct value_place place_of_variable(const struct warp *warp, const struct frame *frame,
@@ -30,8 +33,12 @@ static struct value_place place_of_variable(const struct warp *warp, const struc
     if (variable->formal_register)
         return place_of_slot(warp, frame, frame->code->registers[variable->formal_register - 1]);
     const struct frame_object *object = code_object(frame->code, variable);
-    return object ? (struct value_place){frame_object_lane(frame, object, 0), object->stride_bytes}
-                  : (struct value_place){frame->data, 0};
+    if (!object)
+        return (struct value_place){frame->data, 0, NULL};
+    uint8_t *lanes = frame_object_lane(frame, object, 0);
+    return (struct value_place){lanes, object->stride_bytes,
+                                warp->has_undefined ? frame->shadow.origins + (lanes - frame->shadow.host)
+                                                    : NULL};
 }
 
 static struct value_place place_of_actual(const struct warp *warp, const struct frame *frame,
@@ -44,6 +51,9 @@ static struct value_place place_of_actual(const struct warp *warp, const struct 
 static void copy_value(struct value_place to, struct value_place from, lane_mask mask)
 {
     size_t bytes = min_u64(to.stride_bytes, from.stride_bytes);
+    EACH_ACTIVE_LANE (lane, to.origins && from.origins ? mask : 0)
+        memcpy(to.origins + (size_t)lane * to.stride_bytes, from.origins + (size_t)lane * from.stride_bytes,
+               bytes * sizeof *to.origins);
     if (mask == ALL_LANES && to.stride_bytes == from.stride_bytes)
         memcpy(to.lanes, from.lanes, LANES * bytes);
     else
@@ -107,7 +117,10 @@ static void call_function(struct warp *warp, const struct op *op, lane_mask mask
                                   .limit = grid->options->stack_bytes});
         return;
     }
-    struct frame *frame = frame_create(warp->worker, code);
+    struct frame *frame = frame_create(warp->worker, code, grid->tracks_undefined);
+    if (grid->tracks_undefined)
+        undefined_enter(frame, grid);
+    frame->chain = (caller->chain ^ (uintptr_t)op) * 0x9e3779b97f4a7c15 >> 1;
     frame->caller = caller;
     frame->call = warp->at;
     frame->lanes = mask;
@@ -143,7 +156,8 @@ void step_call(struct warp *warp, const struct op *op, lane_mask mask)
             call_function(warp, op, alike, callee);
         else
             EACH_ACTIVE_LANE (lane, alike)
-                faults_access(warp, &(struct access){op, &unknown_origin, ACCESS_CALL, 1, 1}, lane, address);
+                faults_access(warp, &(struct access){op, &unknown_origin, ACCESS_CALL, 1, 1, NULL}, lane,
+                              address);
     }
 }
 
@@ -188,9 +202,23 @@ void step_indexed_branch(struct warp *warp, const struct op *op, lane_mask mask)
     }
 }
 
+static void tell_undefined(struct warp *warp, const struct op *op, enum access_kind kind, lane_mask mask)
+{
+    const struct frame_object *object = &warp->frame->code->objects.items[op->detail];
+    struct window window = {.host = frame_object_lane(warp->frame, object, 0),
+                            .shadow = &warp->frame->shadow};
+    uint32_t offsets[LANES];
+    EACH_LANE (lane)
+        offsets[lane] = lane * object->stride_bytes + op->addresses->offset;
+    undefined_touch(warp,
+                    &(struct touch){op, kind, &window, mask, access_of(op, kind).bytes, offsets, false});
+}
+
 void step_load_parameter(struct warp *warp, const struct op *op, lane_mask mask)
 {
     const struct frame_object *object = &warp->frame->code->objects.items[op->detail];
+    if (warp->has_undefined)
+        tell_undefined(warp, op, ACCESS_READ, mask);
     EACH_ACTIVE_LANE (lane, mask)
         transfer_unpack(warp, op, lane, frame_object_lane(warp->frame, object, lane) + op->addresses->offset);
 }
@@ -198,6 +226,8 @@ void step_load_parameter(struct warp *warp, const struct op *op, lane_mask mask)
 void step_store_parameter(struct warp *warp, const struct op *op, lane_mask mask)
 {
     const struct frame_object *object = &warp->frame->code->objects.items[op->detail];
+    if (warp->has_undefined)
+        tell_undefined(warp, op, ACCESS_WRITE, mask);
     EACH_ACTIVE_LANE (lane, mask)
         transfer_pack(warp, op, lane, frame_object_lane(warp->frame, object, lane) + op->addresses->offset);
 }

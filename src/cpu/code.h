@@ -4,7 +4,7 @@
 #include "ptx/provenance.h"
 #include "ptx/source.h"
 
-enum { LANES = 32 };
+enum { LANES = 32, MAX_WARPS = 32 };
 typedef uint32_t lane_mask;
 #define ALL_LANES UINT32_MAX
 
@@ -44,7 +44,9 @@ struct op {
     slot guard;
     bool is_guarded;
     bool overwrites; // no inactive lane needs what its results held
-    uint8_t out_count, in_count;
+    bool is_strong;  // volatile, relaxed, acquire or release
+    bool is_polling; // it fetches what another thread may be about to change
+    uint8_t out_count, in_count, address_count;
     lane_mask guard_flip;
     uint64_t detail;      // the handler's own: a comparison, a special register, an offset
     const slot *out, *in; // flattened in the order written; an address gives its base
@@ -84,8 +86,8 @@ struct code {
     const struct basic_block **labels; // by label
     const slot *registers;             // by register
     uint8_t *constants;
-    uint32_t frame_bytes, local_bytes;
-    VECTOR(struct frame_object) objects; // the first `addressable_count` have a local cell each
+    uint32_t frame_bytes, register_bytes, local_bytes; // a frame has its registers, then its objects
+    VECTOR(struct frame_object) objects;               // the first `addressable_count` have a local cell each
     uint32_t addressable_count;
     struct map objects_by_variable; // to the index plus 1
 };
@@ -95,6 +97,9 @@ struct program;
 struct code *code_decode(const struct program *program, const struct ptx_function *function);
 void code_destroy(struct code *code);
 const struct frame_object *code_object(const struct code *code, const struct ptx_variable *variable);
+
+// The type that an instruction reads its source number `position` as.
+enum ptx_type code_source_type(const struct ptx_form *form, size_t position);
 
 static inline const struct ptx_instruction *op_instruction(const struct op *op)
 {

@@ -2,7 +2,9 @@
 // come by another path to another instruction of the same kind.
 #include "cpu/block.h"
 #include "cpu/handlers.h"
+#include "cpu/observe.h"
 #include "cpu/scalar.h"
+#include "cpu/shadow/undefined.h"
 
 static void offer(struct warp *warp, const struct op *op, lane_mask mask)
 {
@@ -11,6 +13,13 @@ static void offer(struct warp *warp, const struct op *op, lane_mask mask)
         warp->offered.members[lane] =
             op->in[op->in_count - 1] & SLOT_WIDE ? members[2 * lane] : members[lane];
         warp->offered.value[lane] = lane_get(warp, op->a, lane);
+    }
+    lane_mask undefined = warp->has_undefined && op->in_count > 1 ? taint_lanes(warp, op->a) & mask : 0;
+    warp->offered.undefined_lanes = (warp->offered.undefined_lanes & ~mask) | undefined;
+    EACH_ACTIVE_LANE (lane, undefined) {
+        struct undefined value = taint_get(warp, op->a, lane);
+        warp->offered.undefined_bits[lane] = value.bits;
+        warp->offered.origins[lane] = value.origin;
     }
     if (op->form->opcode == OP_SHFL)
         EACH_ACTIVE_LANE (lane, mask) {
@@ -34,7 +43,16 @@ static void shuffle(struct warp *warp, const struct op *op, lane_mask lanes, lan
                                     : (self & segment) | (selector & ~segment);
         bool is_in_range = is_up ? source >= bound : source <= bound;
         source = is_in_range ? source : self;
-        lane_set(warp, op->d, lane, present >> source & 1 ? warp->offered.value[source] : 0);
+        lane_mask members = present & warp->offered.members[lane];
+        bool is_present = members >> source & 1;
+        lane_set(warp, op->d, lane, is_present ? warp->offered.value[source] : 0);
+        if (!is_present && warp->block->grid->checks_sync)
+            taint_set(warp, op->d, lane,
+                      (struct undefined){UINT32_MAX, sources_add_shuffle(warp, op, members, source)});
+        else if (is_present && (warp->offered.undefined_lanes >> source & 1))
+            taint_set(
+                warp, op->d, lane,
+                (struct undefined){warp->offered.undefined_bits[source], warp->offered.origins[source]});
         if (op->out_count > 1)
             lane_set(warp, op->out[1], lane, predicate_bits(is_in_range));
     }
@@ -91,6 +109,8 @@ static void agree(const struct warp *warp, const struct ptx_form *form, lane_mas
 static void complete(struct warp *warp, const struct op *op, lane_mask lanes, lane_mask present)
 {
     const struct ptx_form *form = op->form;
+    for (unsigned i = 0; warp->has_undefined && i < op->out_count; i++)
+        taint_clear(warp, op->out[i], lanes);
     if (form->opcode == OP_SHFL) {
         shuffle(warp, op, lanes, present);
         return;
@@ -108,7 +128,40 @@ static void complete(struct warp *warp, const struct op *op, lane_mask lanes, la
             results[1] = predicate_bits(lane == results[0]);
         for (unsigned i = 0; i < op->out_count && i < COUNT_OF(results); i++)
             lane_set(warp, op->out[i], lane, results[i]);
+        lane_mask undefined = members & warp->offered.undefined_lanes;
+        if (undefined)
+            taint_set(warp, op->d, lane,
+                      (struct undefined){ptx_has(form, MOD_BALLOT) ? undefined : UINT32_MAX,
+                                         warp->offered.origins[first_lane(undefined)] | ORIGIN_COMPUTED});
     }
+}
+
+// Of the collectives, only __syncwarp orders memory.
+static void order_lanes(struct warp *warp, const struct ptx_form *form, lane_mask present)
+{
+    while (present && ptx_has(form, MOD_WARP) && warp->block->grid->tracks_races) {
+        lane_mask members = (warp->offered.members[first_lane(present)] & present) | (present & -present);
+        order_sync_lanes(warp, members);
+        present &= ~members;
+    }
+}
+
+// Lanes that their own mask leaves out. They then go on as if every mask had named all who came.
+static void check_callers(struct warp *warp, const struct op *op, lane_mask mask)
+{
+    lane_mask omitted = 0;
+    EACH_LANE (lane)
+        omitted |= ~warp->offered.members[lane] & 1U << lane;
+    if (!(omitted &= mask))
+        return;
+    if (warp->block->grid->checks_sync)
+        observe(warp, op, omitted, CUDA_SUCCESS,
+                &(struct finding){.cause = CAUSE_MASK_OMITS_CALLER,
+                                  .subject = op->form->spelling,
+                                  .actual = warp->offered.members[first_lane(omitted)],
+                                  .limit = mask});
+    EACH_ACTIVE_LANE (lane, mask)
+        warp->offered.members[lane] = mask;
 }
 
 // The waiting lanes whose every live partner waits too, with the same mask at the same kind of instruction.
@@ -134,6 +187,7 @@ void collective_settle(struct warp *warp)
         if (warp->groups[i].state != GROUP_AT_COLLECTIVE)
             continue;
         lane_mask ready = ready_lanes(warp, warp->groups[i].at->exit->form->opcode);
+        order_lanes(warp, warp->groups[i].at->exit->form, ready);
         for (uint32_t j = 0, count = warp->group_count; ready && j < count; j++) {
             struct group *group = &warp->groups[j];
             lane_mask lanes = group->lanes & ready;
@@ -152,6 +206,7 @@ void collective_settle(struct warp *warp)
 void step_collective(struct warp *warp, const struct op *op, lane_mask mask)
 {
     offer(warp, op, mask);
+    check_callers(warp, op, mask);
     lane_mask wanted = 0;
     EACH_ACTIVE_LANE (lane, mask == warp->live ? 0 : mask)
         wanted |= warp->offered.members[lane];
@@ -159,6 +214,7 @@ void step_collective(struct warp *warp, const struct op *op, lane_mask mask)
         warp_park(warp, (struct group){warp->frame, warp->at, mask, GROUP_AT_COLLECTIVE});
         collective_settle(warp);
     } else {
+        order_lanes(warp, op->form, mask);
         complete(warp, op, mask, mask);
         warp_continue(warp, mask);
     }

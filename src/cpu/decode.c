@@ -172,8 +172,7 @@ static slot source_slot(struct decoder *decoder, const struct ptx_operand *opera
     }
 }
 
-// The type that a literal takes as the instruction's source number `position`.
-static enum ptx_type source_type(const struct ptx_form *form, size_t position)
+enum ptx_type code_source_type(const struct ptx_form *form, size_t position)
 {
     switch (form->opcode) {
     case OP_CVT:
@@ -244,9 +243,26 @@ static void add_operand(struct decoder *decoder, const struct ptx_form *form,
     } else if (form->opcode == OP_CALL && operand->kind == OPERAND_VARIABLE) {
         operands->in[operands->in_count++] = SINK_SLOT; // passed from its frame object
     } else if (operand->kind != OPERAND_LABEL && operand->kind != OPERAND_PROTOTYPE) {
-        slot source = source_slot(decoder, operand, source_type(form, operands->in_count));
+        slot source = source_slot(decoder, operand, code_source_type(form, operands->in_count));
         operands->in[operands->in_count++] = source;
     }
+}
+
+static bool is_strong(const struct ptx_form *form)
+{
+    return ptx_has(form, MOD_VOLATILE) || ptx_has(form, MOD_RELAXED) || ptx_has(form, MOD_ACQUIRE) ||
+           ptx_has(form, MOD_RELEASE);
+}
+
+static bool is_polling(const struct decoder *decoder, const struct ptx_instruction *instruction)
+{
+    const struct ptx_form *form = instruction->form;
+    if (form->opcode == OP_ATOM)
+        return instruction->operand_count && instruction->operands[0].kind == OPERAND_REGISTER &&
+               decoder->plan.is_read[instruction->operands[0].index];
+    if (form->opcode == OP_LD)
+        return is_strong(form);
+    return form->opcode == OP_NANOSLEEP || ptx_has(form, MOD_TRY_WAIT) || ptx_has(form, MOD_TEST_WAIT);
 }
 
 static void decode_instruction(struct decoder *decoder, uint32_t at)
@@ -270,6 +286,9 @@ static void decode_instruction(struct decoder *decoder, uint32_t at)
         .is_guarded = instruction->is_guarded,
         .guard_flip = instruction->is_guard_negated ? ALL_LANES : 0,
         .overwrites = !instruction->is_guarded,
+        .is_strong = is_strong(instruction->form),
+        .is_polling = is_polling(decoder, instruction),
+        .address_count = operands.address_count,
         .out_count = operands.out_count,
         .in_count = operands.in_count,
         .out = operands.out,
@@ -281,22 +300,11 @@ static void decode_instruction(struct decoder *decoder, uint32_t at)
     };
     for (size_t i = 0; i < operands.out_count; i++)
         op.overwrites &= (operands.out[i] & SLOT_BANK_MASK) == BANK_SCRATCH;
-    if (!decoder->is_supported || !select_handler(decoder->code, &op, operands.address_count)) {
+    if (!decoder->is_supported || !select_handler(decoder->code, &op)) {
         op.compute = NULL;
         op.step = step_unsupported;
     }
     emit(decoder, op, operands.out, operands.in);
-}
-
-static bool is_polling(const struct decoder *decoder, const struct ptx_instruction *instruction)
-{
-    const struct ptx_form *form = instruction->form;
-    if (form->opcode == OP_ATOM)
-        return instruction->operand_count && instruction->operands[0].kind == OPERAND_REGISTER &&
-               decoder->plan.is_read[instruction->operands[0].index];
-    if (form->opcode == OP_LD)
-        return ptx_has(form, MOD_VOLATILE) || ptx_has(form, MOD_RELAXED) || ptx_has(form, MOD_ACQUIRE);
-    return form->opcode == OP_NANOSLEEP || ptx_has(form, MOD_TRY_WAIT) || ptx_has(form, MOD_TEST_WAIT);
 }
 
 static void keep_ops(struct code *code, struct op_list *list, struct basic_block *block)
@@ -354,7 +362,7 @@ struct code *code_decode(const struct program *program, const struct ptx_functio
     struct basic_block *blocks = arena_alloc(&code->arena, flow.blocks.count * sizeof *blocks);
     code->function = function;
     code->entry = blocks;
-    code->frame_bytes = decoder.plan.frame_bytes;
+    code->register_bytes = code->frame_bytes = decoder.plan.frame_bytes;
     code->registers = arena_copy(&code->arena, decoder.plan.slots, function->registers.count * sizeof(slot));
     code->labels = arena_alloc(&code->arena, function->labels.count * sizeof *code->labels);
     for (size_t i = 0; i < function->labels.count; i++)

@@ -3,71 +3,10 @@
 #include "cpu/handlers.h"
 #include "cpu/heap.h"
 #include "cpu/memory.h"
+#include "cpu/objects.h"
 #include "cpu/observe.h"
 
-enum { SHARED_GRANULE_BYTES = 128, GLOBAL_NEIGHBOURHOOD_BITS = 25 };
-
-// An object that the ledger does not have.
-struct own_object {
-    enum object_kind kind;
-    device_address start;
-    uint64_t bytes;
-    const char *name;
-    const struct heap_block *heap_block;
-    bool is_mapped; // whether hardware would have let the access through
-};
-
-static struct own_object shared_object(const struct grid *grid, device_address near, device_address address)
-{
-    uint32_t cell = (uint32_t)near >> CELL_BITS;
-    if (cell >= grid->shared_cell_count || !grid->shared_cells[cell].variable)
-        return (struct own_object){0};
-    const struct shared_object *object = &grid->shared_cells[cell];
-    device_address start = SHARED_WINDOW + cell_start(cell);
-    // Hardware checks only against the block's whole shared memory.
-    uint32_t physical = object->offset_bytes + (address - start);
-    return (struct own_object){cell == DYNAMIC_SHARED_CELL ? OBJECT_DYNAMIC_SHARED : OBJECT_SHARED,
-                               start,
-                               object->bytes,
-                               object->variable->name,
-                               NULL,
-                               physical < round_up(grid->shared_bytes, SHARED_GRANULE_BYTES)};
-}
-
-static bool is_within(device_address address, device_address start, uint64_t bytes, uint64_t margin_bytes)
-{
-    return range_holds(start - margin_bytes, bytes + 2 * margin_bytes, address, 1);
-}
-
-// The object whose cell holds `near`.
-static struct own_object own_object(const struct warp *warp, device_address near, device_address address)
-{
-    const struct grid *grid = warp->block->grid;
-    device_address start = cell_start(near >> CELL_BITS);
-    if (is_shared_address(near))
-        return shared_object(grid, near, address);
-    if (is_parameter_address(near))
-        return (struct own_object){OBJECT_PARAMETERS, start, grid->code->function->parameter_bytes,
-                                   .is_mapped = is_within(address, start, 4096, 0)};
-    const struct frame *frame;
-    const struct frame_object *local =
-        is_local_address(near) ? access_local_object(warp, near, &frame) : NULL;
-    if (local)
-        return (struct own_object){
-            OBJECT_LOCAL,
-            start,
-            local->variable->bytes,
-            frame->code->function->name,
-            NULL,
-            is_within(address, start, local->variable->bytes, grid->options->stack_bytes)};
-    const struct heap_block *block = is_heap_address(near) ? heap_find(near) : NULL;
-    if (block)
-        return (struct own_object){
-            OBJECT_HEAP,  block->start,
-            block->bytes, NULL,
-            block,        is_within(address, block->start, block->bytes, grid->options->heap_bytes)};
-    return (struct own_object){0};
-}
+enum { GLOBAL_NEIGHBOURHOOD_BITS = 25 };
 
 // A loaded pointer is still in its register, unless that was a scratch slot which may have been reused.
 static bool loaded_pointer(const struct warp *warp, const struct ptx_origin *origin, unsigned lane,
@@ -80,24 +19,14 @@ static bool loaded_pointer(const struct warp *warp, const struct ptx_origin *ori
     return (holder & SLOT_BANK_MASK) == BANK_FRAME;
 }
 
-static void describe(const struct own_object *object, struct observation *observation)
-{
-    struct object_facts *facts = &observation->finding.object;
-    *facts = (struct object_facts){
-        .kind = object->kind, .start = object->start, .bytes = object->bytes, .name = object->name};
-    if (object->heap_block)
-        heap_describe(object->heap_block, facts);
-    observation->access.object = object->kind ? facts : NULL;
-}
-
 void faults_access(struct warp *warp, const struct access *access, unsigned lane, device_address address)
 {
     const struct ptx_origin *origin = &access->operand->origin;
     device_address root = 0;
     bool has_root = access_root_value(warp, origin, &root) || loaded_pointer(warp, origin, lane, &root);
-    struct own_object object = own_object(warp, has_root && !origin->is_loose ? root : address, address);
+    struct own_object object = objects_find(warp, has_root && !origin->is_loose ? root : address, address);
     if (!object.kind)
-        object = own_object(warp, address, address);
+        object = objects_find(warp, address, address);
 
     CUresult status = CUDA_SUCCESS;
     struct region landed;
@@ -136,7 +65,9 @@ void faults_access(struct warp *warp, const struct access *access, unsigned lane
                                    .origin = *origin,
                                    .has_pointer = has_root,
                                    .pointer = root};
-        describe(&object, observation);
+        objects_describe(&object, &observation->finding.object);
+        bad->object = object.kind ? &observation->finding.object : NULL;
+        observe_place(observation, warp->frame, access->op);
     }
     observe_end(warp);
 }

@@ -73,9 +73,9 @@ static enum usage usage_of(const struct touch *touch, const struct ptx_function 
                                                           MOD_ACQUIRE, MOD_RELEASE, MOD_ACQ_REL};
     const struct ptx_form *form = touch->op->form;
     if (touch->kind == ACCESS_READ)
-        return access_is_strong(form) ? USAGE_POLL : USAGE_READ;
+        return touch->op->is_strong ? USAGE_POLL : USAGE_READ;
     if (touch->kind == ACCESS_WRITE)
-        return access_is_strong(form) ? USAGE_SIGNAL : USAGE_WRITE;
+        return touch->op->is_strong ? USAGE_SIGNAL : USAGE_WRITE;
     for (size_t i = 0; i < COUNT_OF(signs_of_handover); i++)
         if (ptx_has(form, signs_of_handover[i]))
             return USAGE_EXCHANGE;

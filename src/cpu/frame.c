@@ -1,6 +1,8 @@
 #include "cpu/frame.h"
 
-enum { HEADER_BYTES = 64 };
+#include <stdlib.h>
+
+enum { HEADER_BYTES = 128 };
 _Static_assert(sizeof(struct frame) <= HEADER_BYTES, "a frame's data follows its header");
 
 static unsigned size_class(const struct code *code)
@@ -8,19 +10,31 @@ static unsigned size_class(const struct code *code)
     return 64 - __builtin_clzll((uint64_t)code->frame_bytes | SLOT_BYTES);
 }
 
-struct frame *frame_create(struct worker *worker, const struct code *code)
+struct frame *frame_create(struct worker *worker, const struct code *code, bool tracks_undefined)
 {
+    size_t bytes = 1ULL << size_class(code);
     struct frame **list = &worker->free_frames[size_class(code)], *frame = *list;
     if (frame)
         *list = frame->caller;
     else
-        frame = alloc_aligned(HEADER_BYTES + (1ULL << size_class(code)));
+        frame = alloc_aligned(HEADER_BYTES + bytes);
+    uint16_t *origins = frame->shadow.origins;
     *frame = (struct frame){.code = code, .data = (uint8_t *)frame + HEADER_BYTES};
+    frame->shadow.host = frame->data + code->register_bytes;
+    frame->shadow.origins = origins || !tracks_undefined ? origins : alloc_zeroed(bytes, sizeof *origins);
     return frame;
+}
+
+void frame_forget_taints(struct frame *frame)
+{
+    if (frame->taints)
+        free(frame->taints);
+    frame->taints = NULL;
 }
 
 void frame_destroy(struct worker *worker, struct frame *frame)
 {
+    frame_forget_taints(frame);
     struct frame **list = &worker->free_frames[size_class(frame->code)];
     frame->caller = *list;
     *list = frame;

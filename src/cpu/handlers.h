@@ -5,7 +5,7 @@
 #include "cpu/state.h"
 
 // select.c: sets the op's handler and detail. Returns false if the engine does not have the instruction.
-bool select_handler(const struct code *code, struct op *op, unsigned address_count);
+bool select_handler(const struct code *code, struct op *op);
 
 // values.c
 step_function step_scalar, step_pack, step_unpack, step_negate_predicate, step_read_special,
@@ -20,7 +20,10 @@ step_function step_barrier;
 // collective.c
 step_function step_collective, step_active_mask;
 // transfer.c
+enum { MAX_ACCESS_BYTES = 64 };
 step_function step_load, step_store;
+// Up to 16 bytes move in one instruction, so that other workers see all of them or none.
+void transfer_move(void *to, const void *from, unsigned bytes);
 // Between one lane of a load's or store's registers and the bytes that they stand for.
 void transfer_unpack(struct warp *warp, const struct op *op, unsigned lane, const uint8_t *data);
 void transfer_pack(struct warp *warp, const struct op *op, unsigned lane, uint8_t *data);
@@ -28,7 +31,10 @@ void transfer_pack(struct warp *warp, const struct op *op, unsigned lane, uint8_
 step_function step_atomic, step_fence;
 bool atomic_is_supported(const struct ptx_form *form);
 // async.c
-step_function step_copy_async, step_copy_bulk, step_mbarrier, step_copy_arrive;
+step_function step_copy_async, step_copy_bulk, step_mbarrier, step_copy_arrive, step_copy_group;
+// Turns the finding of an endless wait on an mbarrier into that of the arrivals which it lacks.
+void mbarrier_describe(struct warp *warp, const struct op *op, device_address address,
+                       struct finding *finding);
 
 // The loops that are compiled once for each instruction set, in lanes/.
 struct lane_loops {

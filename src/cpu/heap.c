@@ -12,8 +12,17 @@ enum { QUARANTINE_BLOCKS = 1024, ALIGN_BYTES = 16 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(struct heap_block *) cells[HEAP_CELLS];
 static uint64_t next_cell, used_cells, used_bytes;
-static uint8_t *quarantine[QUARANTINE_BLOCKS];
+static struct remains {
+    uint8_t *host;
+    struct shadow *shadow;
+} quarantine[QUARANTINE_BLOCKS];
 static size_t quarantined;
+
+static void bury(struct remains remains)
+{
+    free(remains.host);
+    shadow_destroy(remains.shadow);
+}
 
 static uint64_t cells_for(uint64_t bytes)
 {
@@ -57,7 +66,8 @@ device_address heap_allocate(struct warp *warp, const struct op *op, uint64_t by
         start = block->start = HEAP_WINDOW + cell_start(first);
         block->bytes = bytes;
         block->host = alloc_zeroed(1, bytes);
-        block->allocated.count = observe_calls(warp, op, block->allocated.calls, HEAP_CALL_DEPTH);
+        block->shadow = shadow_create(block->host, bytes, true);
+        block->allocated.count = observe_calls(warp->frame, op, block->allocated.calls, HEAP_CALL_DEPTH);
         for (uint64_t i = 0; i < cells_for(bytes); i++)
             cells[first + i] = block;
         used_bytes += round_up(bytes, ALIGN_BYTES);
@@ -91,12 +101,12 @@ void heap_free(struct warp *warp, const struct op *op, unsigned lane, device_add
     struct heap_block *block = is_heap_address(address) ? cells[(address - HEAP_WINDOW) >> CELL_BITS] : NULL;
     bool is_right = block && block->start == address && !block->is_freed;
     if (is_right) {
-        block->freed.count = observe_calls(warp, op, block->freed.calls, HEAP_CALL_DEPTH);
+        block->freed.count = observe_calls(warp->frame, op, block->freed.calls, HEAP_CALL_DEPTH);
         block->is_freed = true;
         used_bytes -= round_up(block->bytes, ALIGN_BYTES);
-        uint8_t **oldest = &quarantine[quarantined++ % QUARANTINE_BLOCKS];
-        free(*oldest);
-        *oldest = block->host;
+        struct remains *oldest = &quarantine[quarantined++ % QUARANTINE_BLOCKS];
+        bury(*oldest);
+        *oldest = (struct remains){block->host, block->shadow};
     }
     pthread_mutex_unlock(&lock);
     if (!is_right)
@@ -128,7 +138,7 @@ void heap_reset(void)
     for (uint64_t cell = 0; cell < used_cells; cell++) {
         struct heap_block *block = cells[cell];
         if (block && !block->is_freed)
-            free(block->host);
+            bury((struct remains){block->host, block->shadow});
         if (block)
             forget(block);
     }

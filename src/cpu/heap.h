@@ -14,6 +14,7 @@ struct heap_block {
     device_address start;
     uint64_t bytes;
     uint8_t *host;
+    struct shadow *shadow;
     atomic_bool is_freed;
     struct heap_site allocated, freed;
 };

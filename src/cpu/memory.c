@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "cpu/layout.h"
+#include "cpu/shadow/shadow.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 enum { GAP_BYTES = 32 << 20, START_ALIGN_BYTES = 2 << 20 };
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
-static struct ranges regions; // to their host memory
+static struct ranges regions; // to their struct region
 static device_address next_start = GLOBAL_WINDOW + GAP_BYTES;
 static uint64_t used_bytes;
 
@@ -41,6 +42,14 @@ static void *map_at(device_address start, uint64_t bytes)
     return host == MAP_FAILED ? NULL : host;
 }
 
+static void add_region(device_address start, uint64_t bytes, void *host, bool is_host_visible)
+{
+    struct region *region = alloc_zeroed(1, sizeof *region);
+    *region =
+        (struct region){start, bytes, host, is_host_visible, shadow_create(host, bytes, !is_host_visible)};
+    ranges_add(&regions, (struct range){start, bytes, region});
+}
+
 device_address memory_allocate(uint64_t bytes, bool is_host_visible)
 {
     if (bytes > GLOBAL_WINDOW_END - GLOBAL_WINDOW)
@@ -50,7 +59,7 @@ device_address memory_allocate(uint64_t bytes, bool is_host_visible)
     device_address start = choose_start(bytes);
     void *host = !start ? NULL : is_host_visible ? map_at(start, bytes) : calloc(1, bytes);
     if (host) {
-        ranges_add(&regions, (struct range){start, bytes, host});
+        add_region(start, bytes, host, is_host_visible);
         used_bytes += bytes;
     }
     pthread_rwlock_unlock(&lock);
@@ -60,25 +69,26 @@ device_address memory_allocate(uint64_t bytes, bool is_host_visible)
 void memory_register(void *host, uint64_t bytes)
 {
     pthread_rwlock_wrlock(&lock);
-    ranges_add(&regions, (struct range){(device_address)host, bytes, host});
+    add_region((device_address)host, bytes, host, true);
     pthread_rwlock_unlock(&lock);
 }
 
 bool memory_release(device_address start)
 {
     pthread_rwlock_wrlock(&lock);
-    const struct range *range = ranges_find(&regions, start);
-    bool exists = range && range->start == start;
-    if (exists && start >= GLOBAL_WINDOW && start < GLOBAL_WINDOW_END) {
-        used_bytes -= range->bytes;
-        if (range->value == (void *)start)
-            munmap(range->value, range->bytes);
-        else
-            free(range->value);
-    }
-    ranges_remove(&regions, start);
+    struct region *region = ranges_remove(&regions, start);
+    bool is_ours = region && start >= GLOBAL_WINDOW && start < GLOBAL_WINDOW_END;
+    used_bytes -= is_ours ? region->bytes : 0;
     pthread_rwlock_unlock(&lock);
-    return exists;
+    if (!region)
+        return false;
+    if (is_ours && region->is_host_visible)
+        munmap(region->host, region->bytes);
+    else if (is_ours)
+        free(region->host);
+    shadow_destroy(region->shadow);
+    free(region);
+    return true;
 }
 
 bool memory_find(device_address address, struct region *found)
@@ -86,7 +96,7 @@ bool memory_find(device_address address, struct region *found)
     pthread_rwlock_rdlock(&lock);
     const struct range *range = ranges_find(&regions, address);
     if (range)
-        *found = (struct region){range->start, range->bytes, range->value};
+        *found = *(struct region *)range->value;
     pthread_rwlock_unlock(&lock);
     return range;
 }
@@ -105,4 +115,25 @@ uint64_t memory_used_bytes(void)
     uint64_t bytes = used_bytes;
     pthread_rwlock_unlock(&lock);
     return bytes;
+}
+
+void memory_note_written(device_address address, uint64_t bytes)
+{
+    struct region region;
+    if (memory_find(address, &region))
+        shadow_define_all(region.shadow, address - region.start, bytes);
+}
+
+void memory_note_copied(device_address to, device_address from, uint64_t bytes)
+{
+    struct region target, source;
+    if (!memory_find(to, &target) || !memory_find(from, &source)) {
+        memory_note_written(to, bytes);
+        return;
+    }
+    for (uint64_t done = 0; target.shadow->written && done < bytes; done += 64) {
+        unsigned count = min_u64(64, bytes - done);
+        shadow_set_defined(target.shadow, to - target.start + done, count,
+                           shadow_defined(source.shadow, from - source.start + done, count));
+    }
 }

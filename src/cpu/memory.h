@@ -9,6 +9,8 @@ struct region {
     device_address start;
     uint64_t bytes;
     uint8_t *host;
+    bool is_host_visible;
+    struct shadow *shadow;
 };
 
 // Zeroed memory, aligned as cudaMalloc's is, or 0 if the host has no more. With `is_host_visible`
@@ -23,3 +25,8 @@ bool memory_find(device_address address, struct region *found);
 // Where the host finds `bytes` at `address`; NULL unless they lie within one region.
 void *memory_host(device_address address, uint64_t bytes);
 uint64_t memory_used_bytes(void);
+
+// For the init check. These do nothing to memory that the host can write by itself. A copy leaves undefined
+// what was.
+void memory_note_written(device_address address, uint64_t bytes);
+void memory_note_copied(device_address to, device_address from, uint64_t bytes);

@@ -4,13 +4,18 @@
 
 #include <stdlib.h>
 
-size_t observe_calls(const struct warp *warp, const struct op *op, struct ptx_place *calls, size_t capacity)
+size_t observe_calls(const struct frame *frame, const struct op *op, struct ptx_place *calls, size_t capacity)
 {
     size_t count = 0;
     calls[count++] = op->place;
-    for (const struct frame *frame = warp->frame; frame->caller && count < capacity; frame = frame->caller)
+    for (; frame->caller && count < capacity; frame = frame->caller)
         calls[count++] = frame->call->exit->place;
     return count;
+}
+
+void observe_place(struct observation *observation, const struct frame *frame, const struct op *op)
+{
+    observation->call_count = observe_calls(frame, op, observation->calls, COUNT_OF(observation->calls));
 }
 
 static struct block_observation *find_in_block(struct block *block, const struct op *op, uint64_t subject)
@@ -53,7 +58,6 @@ struct observation *observe_begin(struct warp *warp, const struct op *op, unsign
         observation->first_block = block->index;
         observation->first_thread = thread;
         observation->sequence = seen->sequence;
-        observation->call_count = observe_calls(warp, op, observation->calls, COUNT_OF(observation->calls));
     }
     if (block->index == observation->first_block)
         observation->first_block_thread_count = seen->thread_count;
@@ -78,8 +82,10 @@ void observe(struct warp *warp, const struct op *op, lane_mask mask, CUresult st
     EACH_ACTIVE_LANE (lane, mask) {
         bool is_first;
         struct observation *observation = observe_begin(warp, op, lane, finding->cause, status, &is_first);
-        if (is_first)
+        if (is_first) {
             observation->finding = *finding;
+            observe_place(observation, warp->frame, op);
+        }
         observe_end(warp);
     }
 }
@@ -109,10 +115,27 @@ static void report(const struct grid *grid, struct observation *observation)
     // How far other blocks got before the launch ended is chance, so they are not counted.
     if (grid->status != CUDA_SUCCESS)
         site.threads.count = observation->first_block_thread_count;
+    if (observation->has_own_threads)
+        site.threads = observation->finding.threads;
+    for (size_t i = 0; i < observation->other_call_count; i++)
+        ptx_source_append(observation->other_calls[i], &observation->finding.other_stack);
     if (observation->finding.cause == CAUSE_COUNT)
         fault_report_access(&site, &observation->access);
     else
         fault_report(&site, &observation->finding);
+}
+
+// A read that raced with its write may have come too early to find anything.
+static bool is_consequence(const struct grid *grid, const struct finding *finding)
+{
+    for (size_t i = 0; i < grid->observations.count; i++) {
+        const struct finding *other = &grid->observations.items[i]->finding;
+        if (finding->cause == CAUSE_UNINITIALIZED_READ && other->cause == CAUSE_DATA_RACE &&
+            other->object.start == finding->object.start &&
+            grid->observations.items[i]->first_block <= grid->stopped_block)
+            return true;
+    }
+    return false;
 }
 
 void observe_report(struct grid *grid)
@@ -125,10 +148,12 @@ void observe_report(struct grid *grid)
         struct observation *observation = grid->observations.items[i];
         bool is_wanted =
             grid->options->reports || observation->finding.cause == CAUSE_UNSUPPORTED_INSTRUCTION;
-        if (is_wanted && observation->first_block <= grid->stopped_block)
+        if (is_wanted && !is_consequence(grid, &observation->finding) &&
+            observation->first_block <= grid->stopped_block)
             report(grid, observation);
-        free(observation);
     }
+    for (size_t i = 0; i < grid->observations.count; i++)
+        free(grid->observations.items[i]);
     batch_end();
     free(grid->observations.items);
     map_release(&grid->observations_by_key, NULL);

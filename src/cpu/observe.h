@@ -9,11 +9,12 @@
 struct observation {
     struct finding finding; // its cause is CAUSE_COUNT for a bad access, which the checks classify
     struct bad_access access;
-    struct ptx_place calls[MAX_DEVICE_FRAMES];
-    size_t call_count;
+    struct ptx_place calls[MAX_DEVICE_FRAMES], other_calls[MAX_DEVICE_FRAMES];
+    size_t call_count, other_call_count;
     uint64_t first_block, thread_count;
     uint32_t first_thread, first_block_thread_count, sequence;
     bool is_fatal;
+    bool has_own_threads; // in the finding, instead of those counted here
 };
 
 struct block_observation {
@@ -34,7 +35,9 @@ void observe_end(struct warp *warp);
 void observe(struct warp *warp, const struct op *op, lane_mask mask, CUresult status,
              const struct finding *finding);
 
-// The op, then the calls that led to the running frame. Returns how many.
-size_t observe_calls(const struct warp *warp, const struct op *op, struct ptx_place *calls, size_t capacity);
+// The op, then the calls that led to its frame. Returns how many.
+size_t observe_calls(const struct frame *frame, const struct op *op, struct ptx_place *calls,
+                     size_t capacity);
+void observe_place(struct observation *observation, const struct frame *frame, const struct op *op);
 // Reports and frees the grid's observations.
 void observe_report(struct grid *grid);

@@ -48,6 +48,7 @@ static bool place_shared_variables(struct program *program, struct error *error)
 static void initialize(const struct program *program, const struct ptx_variable *variable)
 {
     uint8_t *host = memory_host(program->addresses[variable->index], variable->bytes);
+    memory_note_written(program->addresses[variable->index], variable->bytes);
     if (variable->initial_bytes)
         memcpy(host, variable->initial, variable->initial_bytes);
     for (size_t i = 0; i < variable->relocation_count; i++) {
@@ -89,6 +90,7 @@ struct program *program_load(const struct ptx_module *module, struct error *erro
     program->addresses = alloc_zeroed(module->variables.count, sizeof *program->addresses);
     program->code = alloc_zeroed(module->functions.count, sizeof *program->code);
     program->layouts = alloc_zeroed(module->functions.count, sizeof *program->layouts);
+    program->write_roots = alloc_zeroed(module->functions.count, sizeof *program->write_roots);
     pthread_mutex_init(&program->lock, NULL);
     if (place_shared_variables(program, error) && place_global_variables(program, error))
         return program;
@@ -105,10 +107,12 @@ void program_unload(struct program *program)
     for (size_t i = 0; i < module->functions.count; i++) {
         code_destroy(program->code[i]);
         free(program->layouts[i]);
+        free(program->write_roots[i].origins.items);
     }
     free(program->addresses);
     free(program->code);
     free(program->layouts);
+    free(program->write_roots);
     free(program);
 }
 

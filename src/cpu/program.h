@@ -18,13 +18,20 @@ struct shared_layout {
     struct shared_object cells[];
 };
 
+// The pointers that a kernel writes global memory through.
+struct write_roots {
+    bool is_known, has_unknown;
+    VECTOR(struct ptx_origin) origins;
+};
+
 struct program {
     const struct ptx_module *module;
     device_address *addresses; // by variable; a shared one's is within the shared window; 0 if undefined
     uint32_t shared_cell_count;
     pthread_mutex_t lock;
-    _Atomic(struct code *) *code;   // by function
-    struct shared_layout **layouts; // likewise
+    _Atomic(struct code *) *code;    // by function
+    struct write_roots *write_roots; // likewise
+    struct shared_layout **layouts;  // likewise
 };
 
 const struct code *program_code(struct program *program, const struct ptx_function *function);

@@ -59,17 +59,18 @@ static bool select_transfer(const struct code *code, struct op *op)
     return range_holds(0, object->stride_bytes, address->value, element_bytes * form->vector);
 }
 
-static bool select_copy(struct op *op, unsigned address_count)
+static bool select_copy(struct op *op)
 {
     const struct ptx_form *form = op->form;
     if (ptx_has(form, MOD_COMMIT_GROUP) || ptx_has(form, MOD_WAIT_GROUP) || ptx_has(form, MOD_WAIT_ALL))
-        return use(op, step_nothing, 0, 0);
+        return use(op, ptx_has(form, MOD_BULK) ? step_nothing : step_copy_group,
+                   ptx_has(form, MOD_WAIT_GROUP), 0);
     if (ptx_has(form, MOD_ARRIVE))
-        return use(op, step_copy_arrive, 1, 0) && address_count == 1;
+        return use(op, step_copy_arrive, 1, 0) && op->address_count == 1;
     if (ptx_has(form, MOD_BULK))
         return use(op, step_copy_bulk, 3, 0) && !ptx_has(form, MOD_TENSOR) &&
-               address_count == 2U + ptx_has(form, MOD_MBARRIER);
-    return use(op, step_copy_async, 3, 0) && address_count == 2;
+               op->address_count == 2U + ptx_has(form, MOD_MBARRIER);
+    return use(op, step_copy_async, 3, 0) && op->address_count == 2;
 }
 
 static bool select_barrier(struct op *op)
@@ -80,7 +81,7 @@ static bool select_barrier(struct op *op)
     return use(op, step_barrier, 1 + reduces, reduces) && !ptx_has(op->form, MOD_CLUSTER);
 }
 
-bool select_handler(const struct code *code, struct op *op, unsigned address_count)
+bool select_handler(const struct code *code, struct op *op)
 {
     const struct ptx_form *form = op->form;
     bool ignores_modifiers =
@@ -97,15 +98,15 @@ bool select_handler(const struct code *code, struct op *op, unsigned address_cou
     case OP_LD:
     case OP_LDU:
     case OP_ST:
-        return address_count == 1 && select_transfer(code, op);
+        return op->address_count == 1 && select_transfer(code, op);
     case OP_ATOM:
     case OP_RED:
-        return address_count == 1 && atomic_is_supported(form) &&
+        return op->address_count == 1 && atomic_is_supported(form) &&
                use(op, step_atomic, 2 + ptx_has(form, MOD_CAS), 0);
     case OP_CP:
-        return select_copy(op, address_count);
+        return select_copy(op);
     case OP_MBARRIER:
-        return address_count == 1 && use(op, step_mbarrier, 1, 0);
+        return op->address_count == 1 && use(op, step_mbarrier, 1, 0);
     case OP_BAR:
     case OP_BARRIER:
         return select_barrier(op);

@@ -3,8 +3,11 @@
 
 #include "cpu/code.h"
 #include "cpu/program.h"
+#include "cpu/shadow/race.h"
+#include "cpu/shadow/shadow.h"
+#include "cpu/watch.h"
 
-enum { MAX_WARPS = 32, BARRIERS = 16, WINDOW_CACHE_SIZE = 256, FRAME_SIZE_CLASSES = 33 };
+enum { BARRIERS = 16, WINDOW_CACHE_SIZE = 256, FRAME_SIZE_CLASSES = 33 };
 // In basic blocks. A warp gives way at the first backward jump after its slice has run out.
 enum { TIME_SLICE = 4096 };
 
@@ -15,7 +18,10 @@ struct frame {
     const struct basic_block *call; // the caller's block that ends in the call
     lane_mask lanes;                // that have not yet left it
     uint32_t depth, recursion_bytes;
+    uint64_t chain; // a hash of the calls that led here
     uint8_t *data;
+    struct taint *taints; // by slot, once a register is undefined
+    struct shadow shadow; // of its objects
 };
 
 enum group_state { GROUP_READY, GROUP_GAVE_WAY, GROUP_AT_BARRIER, GROUP_AT_COLLECTIVE };
@@ -40,15 +46,21 @@ struct warp {
     uint32_t index;
     lane_mask threads, live; // that exist; that have not exited
     lane_mask carry;
-    int slice;   // what is left of its time
-    int barrier; // at which the whole warp has arrived, or -1
+    bool has_undefined; // some register or parameter has held an undefined value
+    bool needs_care;    // that, or its block is being watched
+    int slice;          // what is left of its time
+    int barrier;        // at which the whole warp has arrived, or -1
     uint32_t group_count;
     struct group groups[LANES];
     // What each waiting lane brought: to a collective, its mask and operands; to a barrier, its id and count.
     struct {
         uint64_t value[LANES];
         uint32_t members[LANES], selector[LANES], clamp[LANES];
+        uint64_t undefined_bits[LANES];
+        uint16_t origins[LANES];
+        lane_mask undefined_lanes;
     } offered;
+    struct warp_order order;
 };
 
 struct barrier {
@@ -56,6 +68,7 @@ struct barrier {
     uint32_t waiting_warps;  // a mask
     uint32_t expected_warps; // 0 for all
     uint32_t true_count, false_count;
+    struct barrier_order order;
 };
 
 struct block {
@@ -70,6 +83,11 @@ struct block {
     struct barrier barriers[BARRIERS];
     uint32_t observation_count;
     VECTOR(struct block_observation) observed;
+    struct shadow shadow; // of its shared memory
+    struct block_order order;
+    struct block_races races;
+    VECTOR(struct undefined_source) sources;
+    struct watch watch;
     struct warp warps[];
 };
 
@@ -79,11 +97,17 @@ struct window {
     uint64_t bytes;
     uint8_t *host;
     uint32_t lane_stride_bytes;
+    bool is_global, may_race;
+    struct shadow *shadow; // or NULL
 };
 
 struct worker {
     uint8_t *scratch;
     struct frame *free_frames[FRAME_SIZE_CLASSES];
+    uint64_t spent;       // time, in basic blocks
+    struct taint *taints; // of the scratch slots
+    uint32_t tainted_slots;
+    struct worker_races races;
     // The global object that each address operand used last.
     struct cached_window {
         const struct address_operand *operand;
@@ -100,6 +124,11 @@ struct grid {
     uint64_t number, block_count;
     uint32_t warp_count, shared_bytes, shared_cell_count;
     struct shared_object *shared_cells;
+    bool tracks_races, checks_init, checks_sync;
+    bool tracks_undefined; // either check needs it: a shuffle can fetch an undefined value
+    bool has_shadows;      // something wants to hear of every access
+    struct grid_races races;
+    struct schedule *schedule;
     device_address workspace; // of a cooperative launch
 
     _Alignas(64) atomic_uint_least64_t next_block;
@@ -111,6 +140,7 @@ struct grid {
     struct arena arena;
     struct map observations_by_key;
     VECTOR(struct observation *) observations;
+    struct grid_order order;
 };
 
 static inline void *slot_lanes(const struct warp *warp, slot operand)

@@ -5,8 +5,6 @@
 
 #include <immintrin.h>
 
-enum { MAX_ACCESS_BYTES = 64 };
-
 static void move_element(void *to, const void *from, unsigned bytes)
 {
     if (bytes == 8)
@@ -17,8 +15,7 @@ static void move_element(void *to, const void *from, unsigned bytes)
         memcpy(to, from, bytes);
 }
 
-// Up to 16 bytes move in one instruction, so that other workers see all of them or none.
-static void move(void *to, const void *from, unsigned bytes)
+void transfer_move(void *to, const void *from, unsigned bytes)
 {
     if (bytes == 16)
         _mm_storeu_si128(to, _mm_loadu_si128(from));
@@ -51,7 +48,9 @@ void step_load(struct warp *warp, const struct op *op, lane_mask mask)
         uint8_t data[MAX_ACCESS_BYTES] = {0};
         const uint8_t *host = access_lane(warp, &access, lane);
         if (host)
-            move(data, host, access.bytes);
+            transfer_move(data, host, access.bytes);
+        if (host && op->is_strong && warp->block->grid->tracks_races)
+            order_acquire(warp, op->form, lane, access_address(warp, op->addresses, lane));
         transfer_unpack(warp, op, lane, data);
     }
 }
@@ -62,7 +61,9 @@ void step_store(struct warp *warp, const struct op *op, lane_mask mask)
     EACH_ACTIVE_LANE (lane, mask) {
         uint8_t data[MAX_ACCESS_BYTES] = {0}, *host = access_lane(warp, &access, lane);
         transfer_pack(warp, op, lane, data);
+        if (host && op->is_strong && warp->block->grid->tracks_races)
+            order_release(warp, op->form, lane, access_address(warp, op->addresses, lane));
         if (host)
-            move(host, data, access.bytes);
+            transfer_move(host, data, access.bytes);
     }
 }

@@ -141,9 +141,13 @@ static CUresult run_copy(const struct work *work)
         return report_vanished(work, copy->to, copy->shape, ACCESS_WRITE);
     if (!from)
         return report_vanished(work, copy->from, copy->shape, ACCESS_READ);
-    for (uint64_t row = 0; row < copy->shape.rows * copy->shape.slices; row++)
-        memmove(to + row_offset(copy->to, copy->shape, row), from + row_offset(copy->from, copy->shape, row),
-                copy->shape.row_bytes);
+    for (uint64_t row = 0; row < copy->shape.rows * copy->shape.slices; row++) {
+        uint64_t to_offset = row_offset(copy->to, copy->shape, row),
+                 from_offset = row_offset(copy->from, copy->shape, row);
+        memmove(to + to_offset, from + from_offset, copy->shape.row_bytes);
+        memory_note_copied(copy->to.address + to_offset, copy->from.address + from_offset,
+                           copy->shape.row_bytes);
+    }
     return CUDA_SUCCESS;
 }
 
@@ -164,8 +168,10 @@ static CUresult run_fill(const struct work *work)
     uint8_t *to = resolve(fill->to, fill->shape, true);
     if (!to)
         return report_vanished(work, fill->to, fill->shape, ACCESS_WRITE);
-    for (uint64_t row = 0; row < fill->shape.rows; row++)
+    for (uint64_t row = 0; row < fill->shape.rows; row++) {
         fill_row(to + row_offset(fill->to, fill->shape, row), fill);
+        memory_note_written(fill->to.address + row_offset(fill->to, fill->shape, row), fill->shape.row_bytes);
+    }
     return CUDA_SUCCESS;
 }
 

@@ -1,32 +1,78 @@
 // The interpreter's loop. Lanes that part are run in rank order and merge where they meet again; a group
 // that loops for long gives way, so every thread makes progress, as on hardware since Volta.
 #include "cpu/lanes/lanes.h"
+#include "cpu/shadow/undefined.h"
 
 ALWAYS_INLINE lane_mask guarded(const struct warp *warp, const struct op *op, lane_mask mask)
 {
     return op->is_guarded ? mask & (true_lanes(slot_lanes(warp, op->guard)) ^ op->guard_flip) : mask;
 }
 
+ALWAYS_INLINE void compute(struct warp *warp, const struct op *op, lane_mask mask)
+{
+    _Alignas(64) uint64_t spare[LANES];
+    void *result = slot_lanes(warp, op->d);
+    bool is_direct = may_overwrite(warp, op, mask);
+    op->compute(is_direct ? result : spare, slot_lanes(warp, op->a), slot_lanes(warp, op->b),
+                slot_lanes(warp, op->c), op->detail);
+    if (!is_direct)
+        blend(result, spare, mask, op->d & SLOT_WIDE);
+}
+
+// Shows the op to what follows undefined values or watches for progress. Returns the lanes that pass its
+// guard.
+static lane_mask prepare_carefully(struct warp *warp, const struct op *op, lane_mask lanes)
+{
+    if (warp->has_undefined)
+        taint_check_guard(warp, op, lanes);
+    lane_mask mask = guarded(warp, op, lanes);
+    if (mask && warp->has_undefined)
+        taint_step(warp, op, mask);
+    if (mask && warp->block->watch.is_on)
+        watch_step(warp, op, mask);
+    return mask;
+}
+
+static bool run_ops_carefully(struct warp *warp, const struct op *op, const struct op *end, lane_mask lanes)
+{
+    struct watch *watch = &warp->block->watch;
+    for (; op != end && !warp->block->is_stopped; op++) {
+        lane_mask mask = prepare_carefully(warp, op, lanes);
+        if (!mask)
+            continue;
+        uint64_t before[LANES];
+        lane_mask watched =
+            watch->is_on && !watch->is_restless && (op->d & SLOT_BANK_MASK) == BANK_FRAME ? mask : 0;
+        EACH_ACTIVE_LANE (lane, watched)
+            before[lane] = lane_get(warp, op->d, lane);
+        if (op->compute)
+            compute(warp, op, mask);
+        else
+            op->step(warp, op, mask);
+        EACH_ACTIVE_LANE (lane, watched)
+            watch->is_restless |= before[lane] != lane_get(warp, op->d, lane);
+    }
+    return !warp->block->is_stopped;
+}
+
 // Returns false if the block has been stopped.
 ALWAYS_INLINE bool run_ops(struct warp *warp, const struct basic_block *block, lane_mask lanes)
 {
+    if (warp->worker->tainted_slots)
+        taint_clear_scratch(warp->worker);
+    if (warp->needs_care)
+        return run_ops_carefully(warp, block->ops, block->end, lanes);
     for (const struct op *op = block->ops, *end = block->end; op != end; op++) {
         lane_mask mask = guarded(warp, op, lanes);
         if (!mask)
             continue;
-        if (!op->compute) {
-            op->step(warp, op, mask);
-            if (warp->block->is_stopped)
-                return false;
+        if (op->compute) {
+            compute(warp, op, mask);
             continue;
         }
-        _Alignas(64) uint64_t spare[LANES];
-        void *result = slot_lanes(warp, op->d);
-        bool is_direct = may_overwrite(warp, op, mask);
-        op->compute(is_direct ? result : spare, slot_lanes(warp, op->a), slot_lanes(warp, op->b),
-                    slot_lanes(warp, op->c), op->detail);
-        if (!is_direct)
-            blend(result, spare, mask, op->d & SLOT_WIDE);
+        op->step(warp, op, mask);
+        if (warp->needs_care | warp->block->is_stopped)
+            return run_ops_carefully(warp, op + 1, end, lanes);
     }
     return true;
 }
@@ -73,7 +119,10 @@ static void run_group(struct warp *warp, struct group group, uint32_t rank_limit
             return;
         }
         warp->slice -= at->loop_cost;
-        lane_mask leaving = at->exit ? guarded(warp, at->exit, group.lanes) : 0;
+        warp->worker->spent++;
+        lane_mask leaving = !at->exit          ? 0
+                            : warp->needs_care ? prepare_carefully(warp, at->exit, group.lanes)
+                                               : guarded(warp, at->exit, group.lanes);
         if (leaving && at->exit->step) {
             warp->at = at;
             warp_continue(warp, group.lanes & ~leaving);

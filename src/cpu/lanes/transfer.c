@@ -3,6 +3,7 @@
 #include "cpu/access.h"
 #include "cpu/lanes/lanes.h"
 #include "cpu/scalar.h"
+#include "cpu/touch.h"
 
 struct located {
     struct window window;
@@ -40,12 +41,8 @@ ALWAYS_INLINE bool locate(struct warp *warp, const struct op *op, lane_mask mask
         !range_holds(window->start, window->bytes, address, bytes))
         return false;
 
-    // Offsets have 32 bits, so look at no more than 2 GB of a larger object.
-    uint64_t skipped =
-        (address - window->start) >> 30 > 1 ? (address - window->start - (1U << 30)) & -4096ULL : 0;
-    window->start += skipped;
-    window->host += skipped;
-    uint32_t last = min_u64(window->bytes - skipped, 1U << 31) - bytes, start = address - window->start;
+    access_narrow(window, address);
+    uint32_t last = window->bytes - bytes, start = address - window->start;
     located->is_contiguous =
         mask == ALL_LANES && !window->lane_stride_bytes && is_contiguous(bases, is_wide, bytes);
     if (located->is_contiguous) {
@@ -71,6 +68,14 @@ ALWAYS_INLINE bool locate(struct warp *warp, const struct op *op, lane_mask mask
     return !wrong;
 }
 
+ALWAYS_INLINE void tell_checks(struct warp *warp, const struct op *op, enum access_kind kind, lane_mask mask,
+                               unsigned bytes, const struct located *located)
+{
+    if (warp->block->grid->has_shadows)
+        shadow_touch(warp, &(struct touch){op, kind, &located->window, mask, bytes, located->offsets,
+                                           located->is_contiguous});
+}
+
 ALWAYS_INLINE uint64_t read_element(const uint8_t *host, unsigned bytes, bool is_signed)
 {
     uint64_t value = 0;
@@ -94,6 +99,7 @@ ALWAYS_INLINE void load(struct warp *warp, const struct op *op, lane_mask mask, 
         step_load(warp, op, mask);
         return;
     }
+    tell_checks(warp, op, ACCESS_READ, mask, bytes * count, &located);
     bool is_direct = may_overwrite(warp, op, mask);
     for (unsigned element = 0; element < count; element++) {
         _Alignas(64) uint64_t spare[LANES];
@@ -123,6 +129,7 @@ ALWAYS_INLINE void store(struct warp *warp, const struct op *op, lane_mask mask,
         step_store(warp, op, mask);
         return;
     }
+    tell_checks(warp, op, ACCESS_WRITE, mask, bytes * count, &located);
     unsigned lane_bytes = is_wide ? 8 : 4;
     for (unsigned element = 0; element < count; element++) {
         const uint8_t *restrict from = slot_lanes(warp, count == 1 ? op->b : op->in[1 + element]);
@@ -144,16 +151,17 @@ ALWAYS_INLINE void store(struct warp *warp, const struct op *op, lane_mask mask,
 // X(name, bytes of an element, elements, sign-extends, in wide registers)
 #define LOADS(X)                                                                                             \
     X(load_u8, 1, 1, false, false)                                                                           \
-    X(load_s8, 1, 1, true, false) X(load_u16, 2, 1, false, false) X(load_s16, 2, 1, true, false)             \
-        X(load_32, 4, 1, false, false) X(load_u32_wide, 4, 1, false, true)                                   \
-            X(load_s32_wide, 4, 1, true, true) X(load_64, 8, 1, false, true) X(load_4x8, 1, 4, false, false) \
-                X(load_2x32, 4, 2, false, false) X(load_4x32, 4, 4, false, false)                            \
-                    X(load_2x64, 8, 2, false, true)
-#define STORES(X)                                                                                         \
-    X(store_8, 1, 1, false, false)                                                                        \
-    X(store_16, 2, 1, false, false) X(store_32, 4, 1, false, false) X(store_32_wide, 4, 1, false, true)   \
-        X(store_64, 8, 1, false, true) X(store_4x8, 1, 4, false, false) X(store_2x32, 4, 2, false, false) \
-            X(store_4x32, 4, 4, false, false) X(store_2x64, 8, 2, false, true)
+    X(load_s8, 1, 1, true, false)                                                                            \
+    X(load_u16, 2, 1, false, false) X(load_s16, 2, 1, true, false) X(load_32, 4, 1, false, false)            \
+        X(load_u32_wide, 4, 1, false, true) X(load_s32_wide, 4, 1, true, true) X(load_64, 8, 1, false, true) \
+            X(load_4x8, 1, 4, false, false) X(load_2x32, 4, 2, false, false)                                 \
+                X(load_4x32, 4, 4, false, false) X(load_2x64, 8, 2, false, true)
+#define STORES(X)                                                                                            \
+    X(store_8, 1, 1, false, false)                                                                           \
+    X(store_16, 2, 1, false, false)                                                                          \
+    X(store_32, 4, 1, false, false) X(store_32_wide, 4, 1, false, true) X(store_64, 8, 1, false, true)       \
+        X(store_4x8, 1, 4, false, false) X(store_2x32, 4, 2, false, false) X(store_4x32, 4, 4, false, false) \
+            X(store_2x64, 8, 2, false, true)
 
 #define DEFINE_LOAD(name, bytes, count, is_signed, is_wide)                  \
     static void name(struct warp *warp, const struct op *op, lane_mask mask) \
@@ -189,8 +197,8 @@ bool FOR_ISA(select_transfer)(struct op *op)
     for (unsigned i = 1; i < form->vector; i++)
         if ((values[i] ^ values[0]) & SLOT_WIDE)
             return false;
-    // Other workers must see such a vector whole: CUB keeps a flag and its value in one.
-    if (form->vector > 1 && access_is_strong(form))
+    // A strong access may synchronise, and other workers must see it whole.
+    if (op->is_strong)
         return false;
     for (const struct shape *shape = is_store ? stores : loads; shape->step; shape++)
         if (shape->bytes == bytes && shape->count == form->vector && shape->is_signed == is_signed &&

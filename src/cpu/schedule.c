@@ -1,0 +1,257 @@
+// A launch runs in rounds. In each, every worker takes a share of the resident blocks and runs it until it is
+// done or stuck; a launch whose threads never wait needs only one.
+#include "cpu/schedule.h"
+
+#include "cpu/block.h"
+#include "cpu/pool.h"
+#include "cpu/waits.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum {
+    MAX_CLAIMED_BLOCKS = 16,
+    // After a fatal fault, earlier blocks still run, in case one of them faults too; but they may be waiting
+    // for the block that faulted.
+    TURNS_AFTER_FAULT = 256,
+    // A share that still makes progress ends its round this long after another has got stuck, since it may
+    // be what that one waits for.
+    TURNS_BESIDE_STUCK_SHARE = 64,
+    // Which race is met first depends on the order of blocks, so a launch begins on one worker, for this many
+    // basic blocks.
+    SOLO_TIME = 1 << 13,
+};
+// How long a launch must be stuck to be hopeless. Changing registers may hide a slow timeout.
+static const double still_seconds = 0.05, restless_seconds = 2;
+
+struct share {
+    uint64_t next, end; // blocks claimed but not started
+    VECTOR(struct block *) resident;
+};
+
+struct schedule {
+    struct grid *grid;
+    bool is_solo;
+    double stuck_since;
+    VECTOR(struct share) waiting, parked; // for this round, and for the next; under the grid's lock
+    atomic_bool has_progressed, has_stuck_share, is_restless, polls_host;
+};
+
+// One worker's run of one share.
+struct stint {
+    struct schedule *schedule;
+    struct grid *grid;
+    struct worker *worker;
+    struct share share;
+    uint64_t spent_limit;
+    bool has_progressed;
+};
+
+static bool take_block(struct stint *stint, uint64_t *index)
+{
+    struct grid *grid = stint->grid;
+    struct share *share = &stint->share;
+    if (share->next == share->end) {
+        uint64_t left = grid->block_count - min_u64(grid->next_block, grid->block_count);
+        uint64_t count =
+            stint->schedule->is_solo ? 1 : min_u64(1 + left / (8 * pool_size()), MAX_CLAIMED_BLOCKS);
+        share->next = atomic_fetch_add(&grid->next_block, count);
+        share->end = share->next + count;
+    }
+    if (share->next >= min_u64(grid->block_count, grid->stopped_block))
+        return false;
+    *index = share->next++;
+    return true;
+}
+
+// A share with claimed blocks and none resident always gets room: others may be waiting for those.
+static bool admit(struct stint *stint)
+{
+    struct share *share = &stint->share;
+    uint64_t index;
+    bool has_room = atomic_fetch_sub(&stint->grid->vacancies, 1) > 0 ||
+                    (!share->resident.count && share->next != share->end);
+    if (!has_room || !take_block(stint, &index)) {
+        stint->grid->vacancies++;
+        return false;
+    }
+    struct block *block = block_create(stint->grid, stint->worker);
+    block_start(block, index);
+    VECTOR_PUSH(&share->resident, block);
+    return true;
+}
+
+static bool is_out_of_time(const struct stint *stint)
+{
+    return stint->worker->spent > stint->spent_limit;
+}
+
+// Runs a block that has waited before. Returns whether it has ended, and counts the turn if it was idle.
+static bool run_watched(struct stint *stint, struct block *block, size_t *idle_turns)
+{
+    watch_begin(block);
+    bool has_ended = block_run(block), is_idle = watch_end(block) && !has_ended;
+    *idle_turns = is_idle ? *idle_turns + 1 : 0;
+    stint->has_progressed |= !is_idle;
+    if (is_idle && block->watch.is_restless)
+        stint->schedule->is_restless = true;
+    if (is_idle && block->watch.has_polled_host)
+        stint->schedule->polls_host = true;
+    return has_ended;
+}
+
+// After a block has ended, runs later ones in its place. Returns false if one of them is left waiting.
+static bool run_successors(struct stint *stint, struct block *block)
+{
+    for (uint64_t index; !block->is_stopped && !is_out_of_time(stint) && take_block(stint, &index);) {
+        block_start(block, index);
+        if (!block_run(block))
+            return false;
+    }
+    return true;
+}
+
+static void run_share(struct stint *stint)
+{
+    struct grid *grid = stint->grid;
+    struct share *share = &stint->share;
+    for (size_t i = 0; i < share->resident.count; i++)
+        block_move(share->resident.items[i], stint->worker);
+    size_t turn = 0, idle_turns = 0, late_turns = 0, overtime_turns = 0;
+    while (!is_out_of_time(stint)) {
+        bool is_new = admit(stint);
+        if (!share->resident.count)
+            return;
+        turn = is_new ? share->resident.count - 1 : turn % share->resident.count;
+        struct block *block = share->resident.items[turn];
+        late_turns += grid->stopped_block != UINT64_MAX;
+        block->is_stopped |= block->index > grid->stopped_block || late_turns > TURNS_AFTER_FAULT;
+        idle_turns = is_new ? 0 : idle_turns;
+        stint->has_progressed |= is_new;
+        if ((is_new ? block_run(block) : run_watched(stint, block, &idle_turns)) &&
+            run_successors(stint, block)) {
+            block_destroy(block);
+            share->resident.items[turn] = share->resident.items[--share->resident.count];
+            grid->vacancies++;
+            continue;
+        }
+        turn++;
+        overtime_turns += stint->schedule->has_stuck_share;
+        if (late_turns)
+            continue;
+        if (idle_turns >= 2 * share->resident.count) {
+            stint->schedule->has_stuck_share = true;
+            return;
+        }
+        if (overtime_turns > 2 * share->resident.count + TURNS_BESIDE_STUCK_SHARE)
+            return;
+    }
+}
+
+static void work(struct worker *worker, void *context)
+{
+    struct schedule *schedule = context;
+    struct grid *grid = schedule->grid;
+    for (bool has_more = true; has_more;) {
+        struct stint stint = {schedule, grid, worker,
+                              .spent_limit = schedule->is_solo ? worker->spent + SOLO_TIME : UINT64_MAX};
+        pthread_mutex_lock(&grid->lock);
+        if (schedule->waiting.count)
+            stint.share = schedule->waiting.items[--schedule->waiting.count];
+        pthread_mutex_unlock(&grid->lock);
+
+        run_share(&stint);
+
+        pthread_mutex_lock(&grid->lock);
+        if (stint.share.resident.count)
+            VECTOR_PUSH(&schedule->parked, stint.share);
+        else
+            free(stint.share.resident.items);
+        schedule->has_progressed |= stint.has_progressed;
+        has_more = schedule->waiting.count;
+        pthread_mutex_unlock(&grid->lock);
+    }
+}
+
+struct schedule *schedule_create(struct grid *grid)
+{
+    struct schedule *schedule = arena_alloc(&grid->arena, sizeof *schedule);
+    schedule->grid = grid;
+    schedule->is_solo = grid->tracks_races;
+    return schedule;
+}
+
+static double seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec + 1e-9 * now.tv_nsec;
+}
+
+enum grid_state schedule_advance(struct schedule *schedule)
+{
+    struct grid *grid = schedule->grid;
+    do {
+        while (schedule->parked.count)
+            VECTOR_PUSH(&schedule->waiting, schedule->parked.items[--schedule->parked.count]);
+        schedule->has_progressed = schedule->has_stuck_share = schedule->is_restless = schedule->polls_host =
+            false;
+        pool_run(work, schedule, schedule->is_solo || grid->block_count == 1);
+        schedule->has_progressed |= schedule->is_solo || grid->stopped_block != UINT64_MAX;
+        schedule->is_solo = false;
+        if (!schedule->parked.count && grid->next_block >= min_u64(grid->block_count, grid->stopped_block))
+            return GRID_FINISHED;
+        schedule->stuck_since = schedule->has_progressed ? 0 : schedule->stuck_since;
+    } while (schedule->has_progressed);
+
+    schedule->stuck_since = schedule->stuck_since ? schedule->stuck_since : seconds();
+    if (schedule->polls_host)
+        return GRID_WAITING_FOR_HOST;
+    return seconds() - schedule->stuck_since > (schedule->is_restless ? restless_seconds : still_seconds)
+               ? GRID_HOPELESS
+               : GRID_WAITING;
+}
+
+static int by_index(const void *left, const void *right)
+{
+    const struct block *a = *(struct block *const *)left, *b = *(struct block *const *)right;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+struct leftovers {
+    VECTOR(struct block *) blocks;
+    uint64_t unstarted;
+    bool is_deadlocked;
+};
+
+static void end_leftovers(struct worker *worker, void *context)
+{
+    struct leftovers *left = context;
+    qsort(left->blocks.items, left->blocks.count, sizeof(struct block *), by_index);
+    if (left->is_deadlocked)
+        waits_observe_spinning(left->blocks.items, left->blocks.count, left->unstarted);
+    for (size_t i = 0; i < left->blocks.count; i++) {
+        block_move(left->blocks.items[i], worker);
+        block_abandon(left->blocks.items[i]);
+        block_destroy(left->blocks.items[i]);
+    }
+}
+
+void schedule_destroy(struct schedule *schedule, bool is_deadlocked)
+{
+    uint64_t count = schedule->grid->block_count;
+    struct leftovers left = {.unstarted = count - min_u64(schedule->grid->next_block, count),
+                             .is_deadlocked = is_deadlocked};
+    for (const struct share *share = schedule->parked.items;
+         share < schedule->parked.items + schedule->parked.count; share++) {
+        for (size_t i = 0; i < share->resident.count; i++)
+            VECTOR_PUSH(&left.blocks, share->resident.items[i]);
+        left.unstarted += min_u64(share->end, count) - min_u64(share->next, count);
+        free(share->resident.items);
+    }
+    if (left.blocks.count)
+        pool_run(end_leftovers, &left, true);
+    free(left.blocks.items);
+    free(schedule->parked.items);
+    free(schedule->waiting.items);
+}

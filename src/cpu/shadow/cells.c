@@ -1,0 +1,126 @@
+#include "cpu/shadow/cells.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+
+enum { SLAB_BYTES = 128 << 10, FIXED_ALLOWANCE_BYTES = 48 << 20, SPINS_BEFORE_YIELD = 256 };
+enum {
+    WORD_PLANE_BYTES = (CHUNK_BYTES >> WORD_SHIFT) * sizeof(uint64_t),
+    ALLOWANCE_PER_CHUNK_BYTES = CHUNK_BYTES / 4
+};
+
+struct slab {
+    struct slab *next;
+    _Alignas(64) uint8_t bytes[SLAB_BYTES];
+};
+
+// Kept from launch to launch, since fresh pages cost more than the check itself.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct slab *spare_slabs;
+
+void cells_begin(struct cell_budget *budget)
+{
+    *budget = (struct cell_budget){.allowance_bytes = FIXED_ALLOWANCE_BYTES};
+}
+
+void cells_end(struct cell_budget *budget)
+{
+    pthread_mutex_lock(&lock);
+    for (struct slab *slab = budget->slabs, *next; slab; slab = next) {
+        next = slab->next;
+        slab->next = spare_slabs;
+        spare_slabs = slab;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static void take_slab(struct cell_source *source)
+{
+    pthread_mutex_lock(&lock);
+    struct slab *slab = spare_slabs ? spare_slabs : alloc_aligned(sizeof *slab);
+    spare_slabs = slab->next;
+    slab->next = source->budget->slabs;
+    source->budget->slabs = slab;
+    pthread_mutex_unlock(&lock);
+    source->next = slab->bytes;
+    source->end = slab->bytes + SLAB_BYTES;
+}
+
+static size_t plane_bytes(unsigned shift)
+{
+    return (CHUNK_BYTES >> shift) * sizeof(uint64_t);
+}
+
+static uint64_t *allocate(struct cell_source *source, size_t bytes)
+{
+    if (source->arena)
+        return arena_alloc(source->arena, bytes);
+    if ((size_t)(source->end - source->next) < bytes)
+        take_slab(source);
+    source->next += bytes;
+    return memset(source->next - bytes, 0, bytes);
+}
+
+static bool afford(struct cell_source *source, int64_t bytes)
+{
+    if (source->arena || bytes <= 0)
+        return true;
+    source->budget->allowance_bytes += source->earned_bytes;
+    source->earned_bytes = 0;
+    if (source->budget->allowance_bytes < bytes)
+        return false;
+    source->budget->allowance_bytes -= bytes;
+    return true;
+}
+
+uint64_t *cells_add_plane(struct cell_source *source, struct chunk *chunk, enum plane plane)
+{
+    int64_t bytes = plane_bytes(chunk->shift);
+    if (afford(source, plane == PLANE_SECOND ? bytes : bytes - WORD_PLANE_BYTES))
+        chunk->planes[plane] = allocate(source, bytes);
+    return chunk->planes[plane];
+}
+
+static bool refine(struct cell_source *source, struct chunk *chunk, unsigned shift)
+{
+    int64_t planes = 0;
+    for (int plane = 0; plane < PLANE_COUNT; plane++)
+        planes += chunk->planes[plane] != NULL;
+    if (!afford(source, planes * plane_bytes(shift)))
+        return false;
+    for (int plane = 0; plane < PLANE_COUNT; plane++) {
+        const uint64_t *coarse = chunk->planes[plane];
+        if (coarse)
+            chunk->planes[plane] = allocate(source, plane_bytes(shift));
+        for (size_t i = 0; coarse && i < (size_t)CHUNK_BYTES >> shift; i++)
+            chunk->planes[plane][i] = coarse[i >> (chunk->shift - shift)];
+    }
+    chunk->shift = shift;
+    return true;
+}
+
+bool cells_prepare(struct cell_source *source, struct chunk *chunk, uint32_t stamp, unsigned shift)
+{
+    if (chunk->stamp != stamp) {
+        bool keeps_planes = source->arena && chunk->stamp;
+        for (int plane = 0; plane < PLANE_COUNT; plane++)
+            if (keeps_planes && chunk->planes[plane])
+                memset(chunk->planes[plane], 0, plane_bytes(chunk->shift));
+            else
+                chunk->planes[plane] = NULL;
+        chunk->shift = keeps_planes ? chunk->shift : shift;
+        chunk->stamp = stamp;
+        source->earned_bytes += ALLOWANCE_PER_CHUNK_BYTES;
+    }
+    return shift >= chunk->shift || refine(source, chunk, shift);
+}
+
+void cells_wait_for_lock(struct chunk *chunk)
+{
+    for (unsigned spins = 1; chunk->is_locked || atomic_exchange(&chunk->is_locked, true); spins++)
+        if (spins % SPINS_BEFORE_YIELD)
+            _mm_pause();
+        else
+            sched_yield();
+}

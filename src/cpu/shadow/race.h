@@ -1,0 +1,97 @@
+// Finds accesses that conflict and that nothing orders, whatever values they happened to see.
+#pragma once
+
+#include "cpu/shadow/cells.h"
+#include "cpu/shadow/order.h"
+
+enum { SITE_CALL_DEPTH = 16, SITE_CACHE_SIZE = 256, REPORTED_CACHE_SIZE = 16 };
+
+// A record is one past access in 64 bits. From the top: its time, its block and thread, its site, its manner.
+enum manner {
+    MANNER_WRITES = 1,
+    MANNER_VOLATILE = 2,
+    MANNER_BLOCK_SCOPE = 4,
+    MANNER_DEVICE_SCOPE = 6,
+    MANNER_STRENGTH = 6,  // 0 for a plain access
+    MANNER_IN_FLIGHT = 8, // an asynchronous copy that nobody has waited for
+};
+enum { MANNER_BITS = 4, SITE_BITS = 14, THREAD_SHIFT = MANNER_BITS + SITE_BITS };
+
+// An instruction, as reached through one chain of calls.
+struct race_site {
+    const struct op *op;
+    struct ptx_place calls[SITE_CALL_DEPTH];
+    size_t call_count;
+};
+
+struct grid_races {
+    unsigned block_shift, time_shift;
+    uint32_t latest_time;
+    struct cell_budget budget;
+    // What the launch can write. The rest needs no shadow.
+    bool may_write_anything;
+    VECTOR(device_address) writable;
+    VECTOR(struct race_site *) sites; // under the grid's lock, like the next
+    struct map site_numbers;
+};
+
+struct worker_races {
+    uint64_t grid_number;
+    struct cell_source source;
+    struct cached_site {
+        const struct op *op;
+        uint64_t chain, grid_number;
+        uint32_t number;
+    } sites[SITE_CACHE_SIZE];
+};
+
+struct block_races {
+    struct arena arena;
+    uint32_t stamp; // of the shared memory's cells; a barrier of the whole block starts a new one
+    // Until something writes shared memory, its reads are only listed, and a barrier usually comes first.
+    bool has_shared_write;
+    VECTOR(struct listed_read) reads;
+    struct map agreements; // by host address: who else stored the value that is there
+    VECTOR(struct copy_in_flight) copies;
+    uint64_t reported[REPORTED_CACHE_SIZE];
+};
+
+struct touch;
+
+void race_begin(struct grid *grid);
+void race_end(struct grid *grid);
+bool race_may_write(const struct grid *grid, device_address region_start);
+void race_reset(struct block *block);
+void race_release(struct block *block);
+void race_note_whole_barrier(struct block *block);
+void race_touch(struct warp *warp, const struct touch *touch);
+
+// copies.c: an asynchronous copy writes its destination at some time before the wait that covers it ends.
+struct copy_in_flight {
+    uint8_t *host;
+    uint32_t bytes, thread;
+    uint32_t age;            // in commits
+    device_address mbarrier; // that it signals, or 0
+    bool is_bulk;
+};
+
+void copies_issue(struct warp *warp, unsigned lane, uint8_t *host, uint32_t bytes, device_address mbarrier);
+void copies_commit(struct warp *warp, lane_mask mask);
+// Ends the lanes' copies, apart from those of their latest `groups_left` commits.
+void copies_wait(struct warp *warp, lane_mask mask, uint32_t groups_left);
+// The lane's copies so far will signal the mbarrier.
+void copies_bind(struct warp *warp, unsigned lane, device_address mbarrier);
+// A wait on the mbarrier has succeeded: ends its copies, and releases them at `mbarrier`.
+void copies_land(struct block *block, device_address mbarrier);
+
+// For the parts of the check.
+struct moment race_moment(const struct grid *grid, uint64_t record);
+// Turns the records of a copy that was in flight into those of a write made now.
+void race_land(struct block *block, const struct copy_in_flight *copy);
+// sites.c: 0 when there are too many.
+uint32_t race_site_number(struct warp *warp, const struct op *op);
+void race_find_writable(struct grid *grid);
+// verdict.c
+void race_report(struct warp *warp, const struct touch *touch, unsigned lane, uint64_t record,
+                 uint64_t earlier);
+void race_report_limit(struct warp *warp, const struct op *op, enum race_limit limit);

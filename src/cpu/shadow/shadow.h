@@ -1,0 +1,29 @@
+// What the checks know about one piece of memory, byte for byte. Any part may be absent.
+#pragma once
+
+#include "base/number.h"
+
+struct shadow {
+    const uint8_t *host;
+    uint64_t bytes;
+    uint8_t *written;     // global memory: a bit for each byte
+    uint16_t *origins;    // shared and local memory: see undefined.h
+    struct chunk *chunks; // from the chunk that `host` is in
+};
+
+// For memory that any launch can reach. The checks that are off get no part.
+struct shadow *shadow_create(const void *host, uint64_t bytes, bool starts_undefined);
+void shadow_destroy(struct shadow *shadow);
+size_t shadow_chunk_count(const struct shadow *shadow);
+
+// The `written` bits, from any thread. A bit of `defined` stands for each of up to 64 bytes.
+uint64_t shadow_defined(const struct shadow *shadow, uint64_t offset, unsigned bytes);
+void shadow_set_defined(struct shadow *shadow, uint64_t offset, unsigned bytes, uint64_t defined);
+bool shadow_is_all_defined(const struct shadow *shadow, uint64_t offset, uint64_t bytes);
+void shadow_define_all(struct shadow *shadow, uint64_t offset, uint64_t bytes);
+
+struct warp;
+struct touch;
+
+// Tells each check that is on of an access, before it is made.
+void shadow_touch(struct warp *warp, const struct touch *touch);
