@@ -3,7 +3,7 @@
 #include "check/batch.h"
 #include "check/call.h"
 #include "check/channel.h"
-#include "check/fault.h"
+#include "check/launch.h"
 #include "gpu/capture.h"
 #include "gpu/evidence.h"
 
@@ -65,17 +65,6 @@ static bool find_omen(const struct mailbox *mailbox, CUresult fault, struct reco
     return true;
 }
 
-// Whether touching the furthest of these accesses could have faulted.
-static bool may_be_fatal(const struct record *record)
-{
-    const struct site *site = evidence_site(record->first.site);
-    device_address start = record->first.object_start - OFFSET_BIAS;
-    return site && site->kind == SITE_ACCESS &&
-           (fault_is_fatal(record->first.address) ||
-            (record->totals.threads && (fault_is_fatal(start + record->totals.highest) ||
-                                        fault_is_fatal(start + ~record->totals.not_lowest))));
-}
-
 // The device has the final totals, as long as it can be asked.
 static size_t take_tallies(struct context *context, bool is_alive, struct record *records)
 {
@@ -104,12 +93,13 @@ static bool report_mailbox(struct context *context, CUresult fault, bool is_aliv
         return false;
     struct record *records = alloc_zeroed(TALLY_COUNT + 1, sizeof *records);
     size_t count = take_tallies(context, is_alive, records), fatal = SIZE_MAX;
-    if (fault && find_omen(context->mailbox, fault, &records[count]))
-        fatal = count++;
-    // A launch that faulted was the last, so its records are.
-    for (size_t i = count; fault && fatal == SIZE_MAX && i--;)
-        fatal = may_be_fatal(&records[i]) ? i : SIZE_MAX;
-    batch_begin();
+    if (fault && find_omen(context->mailbox, fault, &records[count])) {
+        // A certain error has a tally too, which has seen more of it.
+        const struct sighting *omen = &records[count].first;
+        for (fatal = 0; records[fatal].first.site != omen->site || records[fatal].first.trail != omen->trail;)
+            fatal++;
+        count += fatal == count;
+    }
     for (size_t i = 0; i < count; i++)
         evidence_report(&records[i].first, &records[i].totals, i == fatal);
     batch_end();

@@ -132,10 +132,12 @@ void function_restore(CUfunction *function, CUkernel *kernel)
     CUfunction original = map_get(&originals, function, sizeof *function);
     const struct handle *handle = find(original);
     if (handle) {
+        char *name = strdup(handle->name);
         *function = original;
         *kernel = NULL;
-        if (handle->image->library && !get_kernel(kernel, handle->image->library, handle->kernel->name))
+        if (handle->image->library && !get_kernel(kernel, handle->image->library, name))
             get_kernel_function(function, *kernel);
+        free(name);
     }
     gpu_unlock();
 }

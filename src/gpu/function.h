@@ -27,7 +27,7 @@ struct gpu_function {
 
 extern const struct override function_overrides[];
 
-struct kernel *function_kernel(CUfunction handle);
+struct kernel *function_kernel(CUfunction key);
 // The function to launch in that context, or NULL if the original must run. The caller holds the lock.
 CUfunction function_twin(struct gpu_function *function, CUfunction original, struct context *context);
 // If `function` is a twin, puts back the handles that it stands for.

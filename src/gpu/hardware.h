@@ -9,15 +9,16 @@
     X(cuArray3DCreate)                                                                                       \
     X(cuArrayCreate)                                                                                         \
     X(cuCtxDestroy)                                                                                          \
-    X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetLimit) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(          \
-        cuCtxSetLimit) X(cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceGetName)                        \
-        X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxReset) X(             \
-            cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) \
-            X(cuEventRecord) X(cuEventSynchronize) X(cuFuncGetAttribute) X(cuFuncGetModule) X(               \
-                cuFuncGetName) X(cuFuncSetAttribute) X(cuGetErrorName) X(cuGraphAddKernelNode)               \
-                X(cuGraphAddNode) X(cuGraphExecKernelNodeSetParams) X(cuGraphExecNodeSetParams) X(           \
-                    cuGraphKernelNodeGetParams) X(cuGraphKernelNodeSetParams) X(cuGraphLaunch)               \
-                    X(cuGraphNodeSetParams) X(cuKernelGetFunction) X(cuKernelGetLibrary) X(cuKernelGetName)  \
+    X(cuCtxGetCurrent)                                                                                       \
+    X(cuCtxGetDevice) X(cuCtxGetLimit) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxSetLimit) X(            \
+        cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceGetName) X(cuDevicePrimaryCtxGetState)           \
+        X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxReset) X(cuDevicePrimaryCtxRetain) X(               \
+            cuDeviceTotalMem) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) X(cuEventRecord)            \
+            X(cuEventSynchronize) X(cuFuncGetAttribute) X(cuFuncGetModule) X(cuFuncGetName) X(               \
+                cuFuncSetAttribute) X(cuGetErrorName) X(cuGraphAddKernelNode) X(cuGraphAddNode)              \
+                X(cuGraphExecKernelNodeSetParams) X(cuGraphExecNodeSetParams) X(cuGraphKernelNodeGetParams)  \
+                    X(cuGraphKernelNodeSetParams) X(cuGraphLaunch) X(cuGraphNodeSetParams) X(                \
+                        cuKernelGetFunction) X(cuKernelGetLibrary) X(cuKernelGetName)                        \
                         X(cuKernelSetAttribute) X(cuLaunchCooperativeKernel) X(cuLaunchKernel) X(            \
                             cuLaunchKernelEx) X(cuLibraryGetGlobal) X(cuLibraryGetKernel)                    \
                             X(cuLibraryGetManaged) X(cuLibraryGetModule) X(cuLibraryLoadData) X(             \
@@ -62,7 +63,7 @@ struct override {
         HARDWARE_QUOTE(call), 1 ? (function) : (__typeof__(call) *)0 \
     }
 
-// Recursive. It is not held while a launch is submitted, nor while a free waits for the device.
+// Recursive. It is not held while a launch is submitted, nor while a free waits for the program's work.
 void gpu_lock(void);
 void gpu_unlock(void);
 

@@ -42,7 +42,7 @@ static CUresult add(CUresult status, const CUlibrary *library, const CUmodule *m
         image->unread = data;
     else if (!image->is_closed)
         image->contents = module_open(data, false, card_model()->sm, &image->unreadable);
-    const void *handle = library ? (void *)*library : (void *)*module;
+    const void *handle = image->library ? (void *)image->library : (void *)image->module;
     gpu_lock();
     map_put(&images, &handle, sizeof handle, image);
     gpu_unlock();

@@ -58,6 +58,10 @@ def test_a_far_access_faults_as_it_would_unchecked(run, line_of):
     assert result.stdout == "cudaErrorIllegalAddress\n"
 
 
+def test_an_underrun_is_one_finding_whether_or_not_it_faults(run):
+    assert run("before-bug").kinds == ["out-of-bounds"]
+
+
 def test_a_call_through_null_is_explained(run, line_of):
     result = run("call-bug")
     assert result.kinds == ["null-pointer"], result.stderr

@@ -300,7 +300,7 @@ __global__ void hop(int *from, const long long *distance)
 
 static void run_distance(bool bug)
 {
-    int *from = ramp(), *to = ramp();
+    int *to = ramp(), *from = ramp();
     long long steps = bug ? -N : to - from, *distance;
     CHECK(cudaMalloc(&distance, sizeof steps));
     CHECK(cudaMemcpy(distance, &steps, sizeof steps, cudaMemcpyHostToDevice));
@@ -396,6 +396,7 @@ int main(int, char **arguments)
         {"flood", [](bool) { flood<<<8, 128>>>(ramp(), 50); }},
         {"far", [](bool) { overshoot<<<1, 32>>>(ramp(), 1LL << 36); }},
         {"call", run_call},
+        {"before", [](bool) { overshoot<<<1, 32>>>(ramp(), -32); }},
         {"distance", run_distance},
         {"large", run_large},
     };

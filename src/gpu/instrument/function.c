@@ -48,7 +48,7 @@ static void emit_body(struct rewriter *rewriter)
     for (uint32_t at = 0; at < count; at++) {
         if (instructions[at].form->opcode != OP_LABEL)
             mark_targets(rewriter, instructions[at].operands, instructions[at].operand_count);
-        check_plan(rewriter, at);
+        plan_instruction(rewriter, at);
     }
     check_emit_forget(rewriter);
     for (uint32_t at = 0, next; at < count; at = next) {

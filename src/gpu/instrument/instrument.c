@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// support.cu, as the build compiled it.
+// support/, as the build compiled it.
 extern const char instrument_support[];
 __asm__(".pushsection .rodata\ninstrument_support: .incbin \"" SUPPORT_PTX "\"\n.byte 0\n.popsection");
 

@@ -18,6 +18,8 @@
 #define TRAIL_PARAMETER "__cuwhy_trail"
 
 enum { MAX_SEGMENT_CHECKS = 12 };
+// Beyond this many slots, checks share one for each argument and add their own offsets.
+enum { MAX_TAILORED_SLOTS = 32 };
 
 // Where an access's bounds come from.
 enum method {
@@ -88,11 +90,32 @@ uint32_t function_add_site(struct rewriter *rewriter, uint32_t instruction, stru
 // Opens code that runs only if the instruction's guard holds. Returns the label `$XN` that must close it.
 uint32_t function_emit_guard(struct rewriter *rewriter, const struct ptx_instruction *instruction);
 
-// check.c
-void check_plan(struct rewriter *rewriter, uint32_t instruction);
+// plan.c
+void plan_instruction(struct rewriter *rewriter, uint32_t instruction);
+uint32_t plan_argument_offset(const struct ptx_origin *origin);
+bool plan_is_dynamic_shared(const struct ptx_variable *variable);
+// `argument` is the instruction that loaded a pointer which may be taken to be aligned.
+bool plan_is_surely_aligned(const struct rewriter *rewriter, const struct access *access,
+                            const struct ptx_instruction *argument);
+
+// test.c
+// Shared, local and constant addresses may be 32 bits wide.
+bool test_is_narrow(const struct rewriter *rewriter, const struct access *access);
+void test_emit_with(struct rewriter *rewriter, const char *opening, const struct ptx_operand *operand,
+                    const struct ptx_renaming *renaming);
+// Leaves the variable's address, as an access in that space sees it, in a 64-bit register.
+void test_emit_variable(struct rewriter *rewriter, const char *to, const struct ptx_variable *variable,
+                        enum ptx_space space);
+// Leaves the base in %a.
+void test_emit_base(struct rewriter *rewriter, const struct access *access,
+                    const struct ptx_renaming *renaming);
+// Leaves the part of the size that only the running code knows in %y.
+void test_emit_extra_bytes(struct rewriter *rewriter, const struct access *access);
 // Sets the predicate to whether the check passes.
-void check_emit_test(struct rewriter *rewriter, const struct check *check, const char *predicate,
-                     const struct ptx_renaming *renaming);
+void test_emit(struct rewriter *rewriter, const struct check *check, const char *predicate,
+               const struct ptx_renaming *renaming);
+
+// check.c
 // Emits the instruction behind exact checks of its own.
 void check_emit_exactly(struct rewriter *rewriter, uint32_t instruction);
 // Emits it as it is, then what caches need to know of its result.

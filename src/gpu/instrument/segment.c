@@ -174,7 +174,7 @@ static void emit_check(struct segment *segment, unsigned index, const struct ptx
     const struct ptx_instruction *instruction = instruction_at(segment, segment->checks[index].instruction);
     char predicate[16];
     snprintf(predicate, sizeof predicate, "%%p%u", index);
-    check_emit_test(rewriter, &segment->checks[index], predicate, renaming);
+    test_emit(rewriter, &segment->checks[index], predicate, renaming);
     if (instruction->is_guarded) {
         struct ptx_operand guard = {.kind = OPERAND_REGISTER, .index = instruction->guard};
         fputs(instruction->is_guard_negated ? "mov.pred %q, " : "not.pred %q, ", rewriter->out);
