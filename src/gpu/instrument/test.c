@@ -107,7 +107,8 @@ static bool emit_slot_test(struct rewriter *rewriter, const struct check *check,
         slot.end = check->end;
         slot.align_bytes = assumes_alignment ? check->access.align_bytes : 1;
     }
-    if (is_tailored && !check->access.count && argument->operands[0].kind == OPERAND_REGISTER)
+    // In a prefix the address is there already, and keeping the index too would cost a register.
+    if (renaming && is_tailored && !check->access.count && argument->operands[0].kind == OPERAND_REGISTER)
         scaling =
             facts_indexing(&rewriter->facts, check->access.base, argument, &instructions[check->instruction]);
     if (scaling)
