@@ -22,34 +22,17 @@ struct node {
 
 _Static_assert(sizeof(CUDA_KERNEL_NODE_PARAMS) == sizeof(CUDA_KERNEL_NODE_PARAMS_v3), "the versions agree");
 
-// NULL if the driver is going to refuse them.
-static uint8_t *pack_parameters(const struct kernel *kernel, const CUDA_KERNEL_NODE_PARAMS *given)
-{
-    const void *buffer = NULL;
-    size_t buffer_bytes = 0;
-    for (void **option = given->extra; option && option[0] != CU_LAUNCH_PARAM_END; option += 2)
-        if (option[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
-            buffer = option[1];
-        else if (option[0] == CU_LAUNCH_PARAM_BUFFER_SIZE)
-            buffer_bytes = *(size_t *)option[1];
-    if (kernel->parameter_count && !given->kernelParams == !buffer)
-        return NULL;
-    uint8_t *packed = alloc_zeroed(kernel->parameter_bytes + 1, 1);
-    if (buffer)
-        memcpy(packed, buffer, min_u64(buffer_bytes, kernel->parameter_bytes));
-    for (size_t i = 0; given->kernelParams && i < kernel->parameter_count; i++)
-        memcpy(packed + kernel->parameters[i].offset_bytes, given->kernelParams[i],
-               kernel->parameters[i].bytes);
-    return packed;
-}
-
 static void substitute(struct node *node, CUDA_KERNEL_NODE_PARAMS *parameters)
 {
     CUfunction function = parameters->func ? parameters->func : (CUfunction)parameters->kern;
     struct kernel *kernel = function_kernel(function);
-    uint8_t *packed = kernel ? pack_parameters(kernel, parameters) : NULL;
-    if (!packed)
+    if (!kernel)
         return;
+    uint8_t *packed = alloc_zeroed(kernel->parameter_bytes + 1, 1);
+    if (!launch_pack_arguments(kernel, parameters->kernelParams, parameters->extra, packed)) {
+        free(packed); // the driver will refuse them
+        return;
+    }
     node->launch = (struct launch){
         .kernel = kernel,
         .grid = {parameters->gridDimX, parameters->gridDimY, parameters->gridDimZ},
