@@ -1,4 +1,5 @@
-// A function's body: instructions, labels and line information.
+// A function's body: instructions and labels.
+#include "ptx/lines.h"
 #include "ptx/parser.h"
 
 #include <stdio.h>
@@ -25,8 +26,7 @@ struct body {
     VECTOR(struct scope *) scopes;
     VECTOR(struct label_use) label_uses;
     VECTOR(struct ptx_operand) operands; // a stack of the lists being read
-    const struct ptx_location *location;
-    struct map latest_locations; // by file, line and column, as `inlined_at` names them
+    struct lines lines;
 };
 
 static const struct ptx_form *intern_form(struct ptx_module *module, const char *spelling, size_t length)
@@ -142,7 +142,7 @@ static struct ptx_operand read_operand(struct body *body, bool is_call, int dept
 static void append(struct body *body, struct ptx_instruction instruction)
 {
     instruction.operands = keep_operands(body, 0, &instruction.operand_count);
-    instruction.location = body->location;
+    instruction.location = lines_place(&body->lines, instruction.form->opcode);
     const struct ptx_operand *first = instruction.operands;
     enum ptx_opcode opcode = instruction.form->opcode;
     if (opcode == OP_CALL && (!first || (first->kind == OPERAND_LIST && instruction.operand_count < 2)))
@@ -214,45 +214,6 @@ static void read_label(struct body *body, struct token name)
     }
 }
 
-static void read_position(struct scanner *scanner, uint32_t position[3])
-{
-    for (int i = 0; i < 3; i++)
-        position[i] = scan_integer(scanner);
-}
-
-static struct ptx_location *add_location(struct body *body, const uint32_t position[3], struct token label)
-{
-    struct ptx_location *location = arena_alloc(&body->parser->module->arena, sizeof *location);
-    *location = (struct ptx_location){.line = position[1], .column = position[2]};
-    VECTOR_PUSH(&body->parser->locations, (struct pending_location){location, position[0], label});
-    map_put(&body->latest_locations, position, 3 * sizeof *position, location);
-    return location;
-}
-
-static void read_location(struct body *body)
-{
-    struct scanner *scanner = body->scanner;
-    uint32_t position[3], caller[3];
-    struct token label = {0};
-    const struct ptx_location *inlined_at = NULL;
-    read_position(scanner, position);
-    if (scan_accept(scanner, ",")) {
-        scan_expect(scanner, "function_name");
-        label = scan_take(scanner);
-        if (scan_accept(scanner, "+") && scan_integer(scanner))
-            label = (struct token){0};
-        scan_expect(scanner, ",");
-        scan_expect(scanner, "inlined_at");
-        read_position(scanner, caller);
-        inlined_at = map_get(&body->latest_locations, caller, sizeof caller);
-        if (!inlined_at)
-            inlined_at = add_location(body, caller, (struct token){0});
-    }
-    struct ptx_location *location = add_location(body, position, label);
-    location->inlined_at = inlined_at;
-    body->location = location;
-}
-
 static void read_scope(struct body *body, int depth)
 {
     struct parser *parser = body->parser;
@@ -273,7 +234,7 @@ static void read_scope(struct body *body, int depth)
             else
                 read_instruction(body, (struct ptx_instruction){0}, name);
         } else if (scan_accept(scanner, ".loc")) {
-            read_location(body);
+            lines_read(&body->lines);
         } else if (scan_accept(scanner, "@")) {
             read_guarded_instruction(body);
         } else if (scan_accept(scanner, "{")) {
@@ -307,14 +268,14 @@ static void resolve_label(struct body *body, struct label_use use)
 
 void body_parse(struct parser *parser)
 {
-    struct body body = {.parser = parser, .scanner = &parser->scanner};
+    struct body body = {.parser = parser, .scanner = &parser->scanner, .lines.parser = parser};
     scan_expect(body.scanner, "{");
     read_scope(&body, 0);
     for (size_t i = 0; i < body.label_uses.count; i++)
         resolve_label(&body, body.label_uses.items[i]);
     for (size_t i = 0; i < body.scopes.count; i++)
         map_release(&body.scopes.items[i]->labels, NULL);
-    map_release(&body.latest_locations, NULL);
+    map_release(&body.lines.latest, NULL);
     free(body.scopes.items);
     free(body.label_uses.items);
     free(body.operands.items);
