@@ -89,6 +89,8 @@ uint64_t channel_identity(const struct finding *finding)
     if (cause_disposition(finding->cause) == UNCHECKED)
         return hash;
     mix_host_stack(&hash, &finding->call.stack);
+    if (!finding->other_stack.count)
+        mix_host_stack(&hash, &finding->other_party.stack);
     mix(&hash, finding->object.kind);
     mix_text(&hash, finding->object.name);
     mix_host_stack(&hash, &finding->object.allocated);

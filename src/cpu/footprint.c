@@ -30,6 +30,7 @@ struct footprint {
     struct index *_Atomic index;
     pthread_mutex_t lock;
     struct patches patches;
+    bool has_polled;
 };
 
 struct known_site {
@@ -196,6 +197,7 @@ __attribute__((noinline)) static shared_word *add_tile(struct marker marker)
         struct patch patch = patch_blank(marker.tile, marker.grain_shift, known->usage);
         patch.site = known->site;
         VECTOR_PUSH(&footprint->patches, patch);
+        footprint->has_polled |= !usage_is_plain(patch.usage) && patch.usage != USAGE_SIGNAL;
         words = (shared_word *)patch.bits;
         enter(footprint, line_owner, marker.tile, words);
     }
@@ -303,6 +305,11 @@ struct footprint *footprint_create(void)
     struct footprint *footprint = alloc_zeroed(1, sizeof *footprint);
     *footprint = (struct footprint){create_index(FIRST_INDEX_SHIFT), .lock = PTHREAD_MUTEX_INITIALIZER};
     return footprint;
+}
+
+bool footprint_has_polled(const struct footprint *footprint)
+{
+    return footprint->has_polled;
 }
 
 static int compare_patches(const void *left, const void *right)

@@ -10,5 +10,7 @@ struct warp;
 struct footprint *footprint_create(void);
 // Adds to grid->options->footprint. From any worker.
 void footprint_note(struct warp *warp, const struct touch *touch);
+// Whether the launch has so far read global memory in a way that can wait for a flag. Not while it runs.
+bool footprint_has_polled(const struct footprint *footprint);
 // Destroys the footprint. Its patches are appended in an order that does not depend on the workers' timing.
 void footprint_finish(struct footprint *footprint, struct patches *patches);

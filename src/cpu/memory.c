@@ -35,11 +35,18 @@ static device_address choose_start(uint64_t bytes)
     return 0;
 }
 
-static void *map_at(device_address start, uint64_t bytes)
+// Maps one piece of memory at `start` and somewhere else, and returns the second address.
+static void *map_twice(device_address start, uint64_t bytes)
 {
-    void *host = mmap((void *)start, bytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
-    return host == MAP_FAILED ? NULL : host;
+    void *own = mmap((void *)start, bytes, PROT_READ | PROT_WRITE,
+                     MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+    if (own == MAP_FAILED)
+        return NULL;
+    void *second = mremap(own, 0, bytes, MREMAP_MAYMOVE);
+    if (second != MAP_FAILED)
+        return second;
+    munmap(own, bytes);
+    return NULL;
 }
 
 static void add_region(device_address start, uint64_t bytes, void *host, bool is_host_visible)
@@ -57,7 +64,7 @@ device_address memory_allocate(uint64_t bytes, bool is_host_visible)
     bytes = max_u64(bytes, 1);
     pthread_rwlock_wrlock(&lock);
     device_address start = choose_start(bytes);
-    void *host = !start ? NULL : is_host_visible ? map_at(start, bytes) : calloc(1, bytes);
+    void *host = !start ? NULL : is_host_visible ? map_twice(start, bytes) : calloc(1, bytes);
     if (host) {
         add_region(start, bytes, host, is_host_visible);
         used_bytes += bytes;
@@ -82,10 +89,12 @@ bool memory_release(device_address start)
     pthread_rwlock_unlock(&lock);
     if (!region)
         return false;
-    if (is_ours && region->is_host_visible)
+    if (is_ours && region->is_host_visible) {
+        munmap((void *)start, region->bytes);
         munmap(region->host, region->bytes);
-    else if (is_ours)
+    } else if (is_ours) {
         free(region->host);
+    }
     shadow_destroy(region->shadow);
     free(region);
     return true;
@@ -107,6 +116,12 @@ void *memory_host(device_address address, uint64_t bytes)
     if (!memory_find(address, &region) || !range_holds(region.start, region.bytes, address, bytes))
         return NULL;
     return region.host + (address - region.start);
+}
+
+bool memory_is_host_visible(device_address address)
+{
+    struct region region;
+    return memory_find(address, &region) && region.is_host_visible;
 }
 
 uint64_t memory_used_bytes(void)

@@ -14,7 +14,8 @@ struct region {
 };
 
 // Zeroed memory, aligned as cudaMalloc's is, or 0 if the host has no more. With `is_host_visible`
-// (pinned and managed memory) its device address is its host address.
+// (pinned and managed memory) its device address is a host address too. That mapping is the program's,
+// and may be protected: `host` is a second one.
 device_address memory_allocate(uint64_t bytes, bool is_host_visible);
 // Lets device code reach the program's own memory, at the same address.
 void memory_register(void *host, uint64_t bytes);
@@ -24,6 +25,7 @@ bool memory_release(device_address start);
 bool memory_find(device_address address, struct region *found);
 // Where the host finds `bytes` at `address`; NULL unless they lie within one region.
 void *memory_host(device_address address, uint64_t bytes);
+bool memory_is_host_visible(device_address address);
 uint64_t memory_used_bytes(void);
 
 // For the init check. These do nothing to memory that the host can write by itself. A copy leaves undefined

@@ -73,8 +73,10 @@ static void start_threads(void)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
-    for (unsigned i = 1; i < pool_size() && !pthread_create(&thread, NULL, serve, create_worker()); i++)
+    for (unsigned i = 1; i < pool_size() && !pthread_create(&thread, NULL, serve, create_worker()); i++) {
+        pthread_setname_np(thread, OWN_THREAD_NAME);
         pthread_detach(thread);
+    }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pthread_atfork(NULL, NULL, forget_threads);
     pool.has_threads = true;

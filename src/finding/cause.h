@@ -32,6 +32,9 @@
     X(CAUSE_DATA_RACE, "data-race", ALWAYS_ERROR) /* other_access, missing */                                \
     X(CAUSE_UNINITIALIZED_READ, "uninitialized-read",                                                        \
       ALWAYS_ERROR) /* use, other: where; actual: bytes written; limit: unbroken from the start */           \
+    /* party, with launch and device_stack or with call; other_party, other_stack, other_access; access,     \
+     * object */                                                                                             \
+    X(CAUSE_STREAM_RACE, "stream-race", ALWAYS_ERROR)                                                        \
     /* the hardware ended a launch and no check saw why: call, and the latest launch */                      \
     X(CAUSE_UNEXPLAINED_FAULT, "api-error", ALWAYS_ERROR)                                                    \
     /* access, object, call.stack (its first frame is the faulting instruction) */                           \

@@ -126,6 +126,39 @@ enum race_limit {
     RACE_LIMIT_LAUNCH_SIZE,     // too many threads, synchronisations in one block, or distinct accesses
 };
 
+enum stream_kind {
+    STREAM_LEGACY,
+    STREAM_PER_THREAD,
+    STREAM_BLOCKING,
+    STREAM_NON_BLOCKING,
+    STREAM_KIND_COUNT
+};
+
+struct stream_facts {
+    enum stream_kind kind;
+    uint32_t number;       // among the streams that the program created, or among threads' own; from 1
+    uint64_t graph_launch; // the number of the launch, for work in a graph
+};
+
+enum party_kind {
+    PARTY_NONE,
+    PARTY_KERNEL,
+    PARTY_TRANSFER, // a copy or a fill
+    PARTY_ALLOCATION,
+    PARTY_FREE,
+    PARTY_HOST,
+    PARTY_CALLBACK,
+    PARTY_KIND_COUNT
+};
+
+// One side of a race between streams, or between a stream and the host.
+struct party_facts {
+    enum party_kind kind;
+    const char *name; // of the kernel, mangled, or of the call
+    struct stream_facts stream;
+    struct host_stack stack;
+};
+
 struct finding {
     enum cause cause;
     int32_t process;
@@ -144,4 +177,5 @@ struct finding {
     enum access_kind other_access;
     enum missing_order missing;
     enum undefined_use use;
+    struct party_facts party, other_party;
 };

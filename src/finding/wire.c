@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_STRINGS = 16 + 4 * MAX_HOST_FRAMES + 8 * MAX_DEVICE_FRAMES, MAX_STRING_BYTES = 16 << 10 };
+enum { MAX_STRINGS = 16 + 6 * MAX_HOST_FRAMES + 8 * MAX_DEVICE_FRAMES, MAX_STRING_BYTES = 16 << 10 };
 
 struct strings {
     size_t count;
@@ -21,11 +21,12 @@ static void add(struct strings *strings, const char **field)
 static bool list_strings(struct finding *finding, struct strings *strings)
 {
     struct object_facts *object = &finding->object;
-    const char **plain[] = {&finding->subject,       &finding->call.name,     &finding->call.status_name,
-                            &finding->launch.kernel, &finding->access.holder, &object->name,
-                            &object->allocator,      &object->deallocator};
+    const char **plain[] = {&finding->subject,         &finding->call.name,     &finding->call.status_name,
+                            &finding->launch.kernel,   &finding->access.holder, &object->name,
+                            &object->allocator,        &object->deallocator,    &finding->party.name,
+                            &finding->other_party.name};
     struct host_stack *hosts[] = {&finding->call.stack, &finding->launch.stack, &object->allocated,
-                                  &object->freed};
+                                  &object->freed,       &finding->party.stack,  &finding->other_party.stack};
     struct device_stack *devices[] = {&finding->device_stack, &finding->other_stack,
                                       &object->allocated_on_device, &object->freed_on_device};
 
@@ -49,9 +50,15 @@ static bool list_strings(struct finding *finding, struct strings *strings)
     return true;
 }
 
+static bool party_is_in_range(const struct party_facts *party)
+{
+    return party->kind < PARTY_KIND_COUNT && party->stream.kind < STREAM_KIND_COUNT;
+}
+
 static bool enums_are_in_range(const struct finding *finding)
 {
-    if (finding->launch.argument_count > MAX_ARGUMENTS)
+    if (finding->launch.argument_count > MAX_ARGUMENTS || !party_is_in_range(&finding->party) ||
+        !party_is_in_range(&finding->other_party))
         return false;
     for (size_t i = 0; i < finding->launch.argument_count; i++)
         if (finding->launch.arguments[i].pointee >= POINTEE_COUNT)

@@ -41,13 +41,14 @@ def test_a_function_named_like_the_runtimes_is_left_alone(build, cuwhy):
     assert result.stdout == "own function\n"
 
 
-def test_only_the_driver_api_is_exported(launcher):
+def test_only_the_driver_api_and_the_hooks_are_exported(launcher):
     guest = launcher.parent.parent / "lib" / "cuwhy" / "libcuda.so.1"
     listing = subprocess.check_output(["nm", "-Dj", "--defined-only", guest], text=True).split()
     assert {"cuMemAlloc_v2", "cuLinkCreate_v2", "cuGraphicsGLRegisterBuffer"} <= set(listing)
-    assert [name for name in listing if not (name.startswith("cu") and name[2].isupper())] == [
-        "__gmon_start__"
-    ]
+    inputs = {"read", "__read_chk", "pread", "pread64", "recv", "recvfrom", "readv", "fread", "__fread_chk"}
+    outputs = {"write", "pwrite", "pwrite64", "send", "sendto", "writev", "fwrite"}
+    others = {name for name in listing if not (name.startswith("cu") and name[2].isupper())}
+    assert others == {"__gmon_start__", *inputs, *outputs}
 
 
 def test_the_programs_own_handler_still_runs(build, cuwhy, line_of):

@@ -4,6 +4,7 @@
 #include "base/ranges.h"
 #include "cpu/driver/context.h"
 #include "cpu/driver/entries.h"
+#include "cpu/driver/guard.h"
 #include "cpu/driver/pool.h"
 #include "cpu/driver/transfer.h"
 #include "cpu/memory.h"
@@ -50,7 +51,12 @@ static void destroy(struct buffer *buffer)
     device_bytes -= buffer->kind == OBJECT_DEVICE ? buffer->bytes : 0;
     graph_bytes -= buffer->is_of_graph ? buffer->bytes : 0;
     ranges_remove(&buffers, buffer->start);
-    memory_release(buffer->start);
+    if (buffer->kind == OBJECT_REGISTERED) { // which stays where it is, and may be registered again at once
+        guard_forget(buffer->start);
+        memory_release(buffer->start);
+    } else {
+        queue_release_memory(buffer->start, buffer->retired_at);
+    }
     free(buffer);
 }
 
@@ -70,6 +76,7 @@ CUresult buffer_create(enum object_kind kind, uint64_t bytes, unsigned flags, st
 void buffer_retire(struct buffer *buffer)
 {
     buffer->is_live = false;
+    buffer->retired_at = driver_order()->now;
     if (buffer->pool)
         pool_take_back(buffer->pool, buffer->bytes);
 }

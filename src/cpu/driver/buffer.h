@@ -14,6 +14,7 @@ struct buffer {
     bool is_live, is_of_graph;
     // Its memory stays while it is held: by being live, by a free that is still queued, or by a graph's node.
     unsigned holds;
+    uint64_t retired_at; // in the order's time
 };
 
 // NULL if there is none.

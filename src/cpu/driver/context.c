@@ -55,7 +55,9 @@ CUresult context_check_uncaptured(void)
 
 CUresult context_wait(const struct context *context)
 {
-    queue_wait(context->last_ticket);
+    struct operations ends = {0};
+    order_context_ends(&context->order, &ends);
+    queue_wait_all(ends);
     return context->fault;
 }
 
@@ -86,7 +88,10 @@ static bool is_last_in_use(const struct context *context)
 
 static void empty(struct context *context)
 {
-    context_wait(context);
+    do // since other threads may submit more meanwhile
+        context_wait(context);
+    while (!LIST_EMPTY(&context->order.blocking_ends) || !LIST_EMPTY(&context->order.other_ends));
+    order_let_go(driver_order(), context->order.last_legacy);
     stream_destroy_all(context);
     event_destroy_all(context);
     library_unload_all(context);
@@ -282,6 +287,8 @@ CUresult cpu_context_set_limit(CUlimit limit, size_t value)
     bool is_stack = limit == CU_LIMIT_STACK_SIZE;
     CUresult status = context_check() ?: check_limit(limit)
         ?: state_require(!is_stack || value < MAX_STACK_BYTES);
+    if (!status && (is_stack || limit == CU_LIMIT_MALLOC_HEAP_SIZE || limit == CU_LIMIT_PRINTF_FIFO_SIZE))
+        status = context_wait(context_active()); // since memory that kernels use is replaced
     if (!status)
         context_active()->limits[limit] = is_stack ? round_up(value, STACK_ALIGNMENT_BYTES) : value;
     return status;

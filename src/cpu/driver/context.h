@@ -10,7 +10,7 @@ struct context {
     size_t limits[CU_LIMIT_MAX];
     CUresult fault; // of the launch that ended it; every later call returns this
     struct stream legacy_stream;
-    queue_ticket blocking_ticket, last_ticket; // over its blocking streams, and over all
+    struct order_context order;
 };
 
 // This thread's context, or NULL.

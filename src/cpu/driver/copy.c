@@ -1,28 +1,69 @@
 // The calls that copy and fill memory. Each is a box of bytes, submitted to a stream.
 #include "cpu/driver/buffer.h"
+#include "cpu/driver/capture.h"
+#include "cpu/driver/context.h"
 #include "cpu/driver/entries.h"
 #include "cpu/driver/stream.h"
 #include "cpu/driver/transfer.h"
+#include "cpu/memory.h"
 
-static bool is_host_memory(uint64_t address)
+enum memory_kind { MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_PINNED, MEMORY_PAGEABLE };
+
+enum synchrony {
+    WAITS_FOR_NOTHING,
+    WAITS_FOR_STREAM, // but the bytes may still be on their way
+    WAITS_FOR_COPY,
+};
+
+static enum memory_kind memory_kind_at(uint64_t address)
 {
+    struct region region;
+    if (!memory_find(address, &region))
+        return MEMORY_PAGEABLE;
+    if (!region.is_host_visible)
+        return MEMORY_DEVICE;
     const struct buffer *buffer = buffer_holding(address);
-    return buffer && buffer->kind != OBJECT_DEVICE;
+    return buffer && buffer->kind != OBJECT_MANAGED ? MEMORY_PINNED : MEMORY_MANAGED;
 }
 
-// A blocking call waits only if the host can see the memory. Any copy may wait for pageable memory, whose
-// owner is free to reuse it as soon as the call returns.
+// CUDA's "API synchronization behavior". An asynchronous copy to pageable memory is only said to be allowed
+// to wait, but always does.
+static enum synchrony synchrony_of(enum memory_kind to, enum memory_kind from, bool blocks)
+{
+    if (from == MEMORY_PAGEABLE && to == MEMORY_DEVICE)
+        return blocks ? WAITS_FOR_STREAM : WAITS_FOR_NOTHING;
+    if (to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE || (to == MEMORY_PINNED && from == MEMORY_PINNED))
+        return WAITS_FOR_COPY;
+    return blocks && (to != MEMORY_DEVICE || from != MEMORY_DEVICE) ? WAITS_FOR_COPY : WAITS_FOR_NOTHING;
+}
+
+// The call still lasts until the copy has read its source.
+static CUresult copy_after_waiting(struct stream *stream, const struct work *work)
+{
+    const struct context *context = stream->context;
+    struct operation *before = stream_append(stream, &(struct work){.kind = WORK_NOTHING}, NULL, 0);
+    struct operation *copy = stream_append(stream, work, NULL, 0);
+    queue_await(copy);
+    queue_wait(before);
+    order_let_go(driver_order(), before);
+    order_let_go(driver_order(), copy);
+    return context->fault;
+}
+
 static CUresult copy_box(const CUDA_MEMCPY3D *copy, CUstream handle, bool blocks)
 {
     DRIVER_LOCKED;
     struct stream *stream;
     struct work work;
-    CUresult status = stream_find(handle, &stream) ?: transfer_from_3d(copy, &work)
-        ?: stream_submit(stream, &work);
+    CUresult status = stream_find(handle, &stream) ?: transfer_from_3d(copy, &work);
     if (status || stream->capture)
-        return status;
-    bool is_visible = is_host_memory(work.copy.to.address) || is_host_memory(work.copy.from.address);
-    return (blocks && is_visible) || transfer_is_pageable(&work) ? stream_wait(stream) : CUDA_SUCCESS;
+        return status ?: stream_submit(stream, &work);
+    enum memory_kind from = memory_kind_at(work.copy.from.address);
+    enum synchrony synchrony = synchrony_of(memory_kind_at(work.copy.to.address), from, blocks);
+    if (synchrony == WAITS_FOR_STREAM)
+        return capture_forbid_legacy_use(stream) ?: copy_after_waiting(stream, &work);
+    work.copy.is_staged = from == MEMORY_PAGEABLE && synchrony == WAITS_FOR_NOTHING;
+    return stream_submit(stream, &work) ?: synchrony == WAITS_FOR_COPY ? stream_wait(stream) : CUDA_SUCCESS;
 }
 
 static CUresult copy_line(uint64_t to, bool is_to_device, uint64_t from, bool is_from_device, size_t bytes,
@@ -69,7 +110,7 @@ static CUresult fill(CUDA_MEMSET_NODE_PARAMS plane, CUstream handle, bool blocks
     struct work work;
     CUresult status = stream_find(handle, &stream) ?: transfer_from_fill(&plane, &work)
         ?: stream_submit(stream, &work);
-    return !status && blocks && is_host_memory(plane.dst) ? stream_wait(stream) : status;
+    return !status && blocks && memory_is_host_visible(plane.dst) ? stream_wait(stream) : status;
 }
 
 CUresult cpu_copy(CUdeviceptr to, CUdeviceptr from, size_t bytes)

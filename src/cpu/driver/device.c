@@ -1,11 +1,13 @@
 // Presents the CPU driver as a device.
 #include "cpu/driver/device.h"
 
+#include "check/channel.h"
 #include "cpu/driver/entries.h"
 #include "cpu/driver/launch.h"
 #include "cpu/driver/library.h"
 #include "cpu/driver/queue.h"
 #include "cpu/driver/state.h"
+#include "cpu/memory.h"
 
 #include <string.h>
 
@@ -70,5 +72,7 @@ const struct device *cpu_device_create(const struct gpu_model *model, bool repor
                                          .finish = queue_drain};
     cpu_driver.model = model;
     cpu_driver.reports = reports;
+    cpu_driver.checks_order = reports && channel_run()->checks & CHECK_RACE;
+    cpu_driver.history.is_host_visible = memory_is_host_visible;
     return &device;
 }

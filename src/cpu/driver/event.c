@@ -17,6 +17,7 @@ static CUresult find(CUevent handle, struct event **event)
 static void destroy(struct event *event)
 {
     slot_destroy(event->handle);
+    order_let_go(driver_order(), event->record);
     free(event->frontier.items);
     free(event);
 }
@@ -29,11 +30,11 @@ void event_destroy_all(const struct context *context)
             destroy(event);
 }
 
-void event_place(struct event *event, const struct stream *stream)
+void event_place(struct event *event, const struct stream *stream, struct operation *record)
 {
     event->stream_id = stream->id;
     event->capture_id = 0;
-    event->ticket = stream->ticket;
+    order_replace(driver_order(), &event->record, record);
 }
 
 void event_stamp(CUevent handle)
@@ -120,9 +121,9 @@ static CUresult observe(CUevent handle, bool waits)
     CUresult status = capture_forbid_event(event) ?: capture_forbid_unsafe_call();
     if (status)
         return status;
-    if (!waits && !queue_has_finished(event->ticket))
+    if (!waits && !queue_has_finished(event->record))
         return context->fault ?: CUDA_ERROR_NOT_READY;
-    queue_wait(event->ticket);
+    queue_wait(event->record);
     return context->fault;
 }
 
@@ -153,8 +154,10 @@ CUresult cpu_event_elapsed_time(float *milliseconds, CUevent start_handle, CUeve
     CUresult status = find_timed(start_handle, &start) ?: find_timed(end_handle, &end);
     if (status)
         return status;
-    if (!queue_has_finished(max_u64(start->ticket, end->ticket)))
+    if (!queue_has_finished(start->record) || !queue_has_finished(end->record))
         return CUDA_ERROR_NOT_READY;
+    queue_wait(start->record);
+    queue_wait(end->record);
     return ANSWER(milliseconds,
                   (float)(int64_t)(end->reached_nanoseconds - start->reached_nanoseconds) / 1e6F);
 }

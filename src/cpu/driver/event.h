@@ -9,13 +9,13 @@ struct event {
     unsigned flags;
     // Where it was last recorded: in a stream, in a capture, or (with both ids 0) nowhere.
     uint64_t stream_id, capture_id;
-    queue_ticket ticket;
+    struct operation *record; // held
     struct node_list frontier;
     uint64_t reached_nanoseconds;
 };
 
-// The event now stands at the end of the stream.
-void event_place(struct event *event, const struct stream *stream);
+// The event now stands at that operation of the stream.
+void event_place(struct event *event, const struct stream *stream, struct operation *record);
 // The device has reached the event, if that still exists.
 void event_stamp(CUevent handle);
 CUresult event_record(CUevent handle, struct stream *stream);

@@ -1,4 +1,5 @@
-// Instantiates, updates and launches graphs. A launch submits the nodes to its stream in a valid order.
+// Instantiates, updates and launches graphs. A launch submits the nodes with only the graph's edges between
+// them.
 #include "cpu/driver/exec.h"
 
 #include "check/ledger.h"
@@ -12,6 +13,7 @@
 struct exec {
     struct graph *graph; // its own clone
     unsigned long long flags;
+    struct operation *last_launch; // held: the next one follows it, in whichever stream
 };
 
 struct schedule {
@@ -77,7 +79,7 @@ CUresult cpu_exec_create(CUgraphExec *handle, CUgraph graph_handle, unsigned lon
     if (status)
         return status;
     struct exec *exec = alloc_zeroed(1, sizeof *exec);
-    *exec = (struct exec){graph_clone(graph), flags};
+    *exec = (struct exec){graph_clone(graph), flags, NULL};
     *handle = slot_create(SLOT_EXEC, exec);
     return CUDA_SUCCESS;
 }
@@ -100,6 +102,7 @@ CUresult cpu_exec_destroy(CUgraphExec handle)
     if (!exec)
         return CUDA_ERROR_INVALID_VALUE;
     slot_destroy(handle);
+    order_let_go(driver_order(), exec->last_launch);
     graph_destroy(exec->graph);
     free(exec);
     return CUDA_SUCCESS;
@@ -131,19 +134,81 @@ static CUresult check_allocations(const struct exec *exec, const struct schedule
     return CUDA_SUCCESS;
 }
 
-static CUresult replay(struct work work, struct stream *stream)
+struct replay {
+    struct stream *stream;
+    uint64_t number;
+    CUresult status;
+};
+
+// After a failure, the nodes that are left only keep their order.
+static struct work renew(struct replay *replay, const struct node *node)
 {
+    struct work work = node->work;
+    if (work.kind == WORK_FREE && !buffer_is_live(work.buffer))
+        replay->status = CUDA_ERROR_INVALID_VALUE;
+    if (replay->status || node->is_disabled || work.kind == WORK_GRAPH)
+        return (struct work){.kind = WORK_NOTHING};
     if (work.kind == WORK_LAUNCH) {
         work.launch.is_in_graph = true;
         work.launch.ledger_time = ledger_time();
     } else if (work.kind == WORK_ALLOCATE) {
         buffer_revive(work.buffer);
     } else if (work.kind == WORK_FREE) {
-        if (!buffer_is_live(work.buffer))
-            return CUDA_ERROR_INVALID_VALUE;
         buffer_retire(buffer_starting_at(work.buffer));
     }
-    return stream_submit(stream, &work);
+    return work;
+}
+
+static struct operation *replay_graph(struct replay *replay, const struct graph *graph,
+                                      struct operation *start);
+
+// `submitted` holds the operations so far, by node.
+static struct operation *replay_node(struct replay *replay, const struct node *node, struct operation *start,
+                                     struct operation **submitted)
+{
+    if (submitted[node->index])
+        return submitted[node->index];
+    struct operations before = {0};
+    for (size_t i = 0; i < node->follows.count; i++)
+        VECTOR_PUSH(&before, replay_node(replay, graph_node(node->follows.items[i]), start, submitted));
+    if (!before.count)
+        VECTOR_PUSH(&before, start);
+    struct work work = renew(replay, node);
+    struct operation *operation = stream_add_node(replay->stream, &work, replay->number, &before);
+    free(before.items);
+    submitted[node->index] =
+        node->work.kind == WORK_GRAPH ? replay_graph(replay, node->work.child, operation) : operation;
+    return submitted[node->index];
+}
+
+// Takes over the hold on `start`, and returns a held operation that follows every node.
+static struct operation *replay_graph(struct replay *replay, const struct graph *graph,
+                                      struct operation *start)
+{
+    size_t count = graph->nodes.count;
+    struct operations submitted = {alloc_zeroed(count + 1, sizeof(struct operation *)), count + 1, count + 1};
+    submitted.items[count] = start;
+    for (size_t i = 0; i < count; i++)
+        replay_node(replay, graph->nodes.items[i], start, submitted.items);
+    struct operation *end =
+        stream_add_node(replay->stream, &(struct work){.kind = WORK_NOTHING}, replay->number, &submitted);
+    for (size_t i = 0; i <= count; i++)
+        order_let_go(driver_order(), submitted.items[i]);
+    free(submitted.items);
+    return end;
+}
+
+static CUresult launch(struct exec *exec, struct stream *stream)
+{
+    static const struct work nothing = {.kind = WORK_NOTHING};
+    static uint64_t launches;
+    struct replay replay = {stream, ++launches, CUDA_SUCCESS};
+    struct operation *end =
+        replay_graph(&replay, exec->graph, stream_append(stream, &nothing, &exec->last_launch, 1));
+    order_let_go(driver_order(), exec->last_launch);
+    exec->last_launch = stream_append(stream, &nothing, &end, 1);
+    order_let_go(driver_order(), end);
+    return replay.status;
 }
 
 CUresult cpu_exec_launch(CUgraphExec handle, CUstream stream_handle)
@@ -156,9 +221,7 @@ CUresult cpu_exec_launch(CUgraphExec handle, CUstream stream_handle)
         return status;
     struct schedule schedule = {0};
     schedule_graph(&schedule, exec->graph);
-    status = check_allocations(exec, &schedule);
-    for (size_t i = 0; !status && i < schedule.steps.count; i++)
-        status = replay(*schedule.steps.items[i], stream);
+    status = capture_forbid_legacy_use(stream) ?: check_allocations(exec, &schedule) ?: launch(exec, stream);
     free(schedule.steps.items);
     return status;
 }

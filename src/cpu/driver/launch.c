@@ -10,9 +10,12 @@
 #include "cpu/driver/event.h"
 #include "cpu/driver/library.h"
 
+#include <stdlib.h>
+
 enum { MAX_PARAMETER_BYTES = 32764 };
 
-CUresult launch_run(const struct work *work, struct context *context)
+CUresult launch_begin(const struct work *work, const struct context *context, struct engine_options *options,
+                      struct grid **grid)
 {
     // A graph can outlive the module of its kernel, and the variables of a library.
     const struct function *function = slot_object(work->function, SLOT_FUNCTION);
@@ -20,11 +23,18 @@ CUresult launch_run(const struct work *work, struct context *context)
         return CUDA_ERROR_LAUNCH_FAILED;
     channel_run()->launches += cpu_driver.reports;
     channel_run()->checked_launches += cpu_driver.reports; // now, since the process may not survive the run
-    struct engine_options options = {.model = cpu_driver.model,
-                                     .stack_bytes = context->limits[CU_LIMIT_STACK_SIZE],
-                                     .heap_bytes = context->limits[CU_LIMIT_MALLOC_HEAP_SIZE],
-                                     .reports = cpu_driver.reports};
-    CUresult status = engine_run(function->library->program, &work->launch, &options);
+    *options = (struct engine_options){.footprint = options->footprint,
+                                       .model = cpu_driver.model,
+                                       .stack_bytes = context->limits[CU_LIMIT_STACK_SIZE],
+                                       .heap_bytes = context->limits[CU_LIMIT_MALLOC_HEAP_SIZE],
+                                       .reports = cpu_driver.reports};
+    *grid = engine_begin(function->library->program, &work->launch, options);
+    return CUDA_SUCCESS;
+}
+
+CUresult launch_end(struct grid *grid, bool is_deadlocked)
+{
+    CUresult status = engine_end(grid, is_deadlocked);
     if (status == CUDA_ERROR_NOT_SUPPORTED && cpu_driver.reports) {
         channel_run()->checked_launches--;
         call_note_abandoned_launch();
@@ -62,6 +72,14 @@ static CUresult record_events(struct stream *stream, const CUlaunchAttribute *at
     return status;
 }
 
+static CUresult block_if_asked(const struct stream *stream)
+{
+    static const char *setting;
+    if (!setting)
+        setting = getenv("CUDA_LAUNCH_BLOCKING") ?: "0";
+    return *setting == '1' && !stream->capture ? stream_wait(stream) : CUDA_SUCCESS;
+}
+
 static CUresult submit(const struct work *work, CUstream handle, const CUlaunchAttribute *attributes,
                        unsigned count)
 {
@@ -69,7 +87,7 @@ static CUresult submit(const struct work *work, CUstream handle, const CUlaunchA
     struct function *function;
     return stream_find(handle, &stream) ?: library_find_function(work->function, &function)
                ?: check_attributes(attributes, count) ?: prepare(function) ?: stream_submit(stream, work)
-               ?: record_events(stream, attributes, count);
+               ?: record_events(stream, attributes, count) ?: block_if_asked(stream);
 }
 
 CUresult launch_submit(CUfunction function, const struct launch *launch, CUstream stream,

@@ -14,7 +14,7 @@ static struct buffer describe(device_address address)
     struct region region;
     if (!memory_find(address, &region))
         return (struct buffer){.kind = OBJECT_NONE};
-    enum object_kind kind = (uintptr_t)region.host == region.start ? OBJECT_MANAGED : OBJECT_DEVICE;
+    enum object_kind kind = region.is_host_visible ? OBJECT_MANAGED : OBJECT_DEVICE;
     return (struct buffer){kind, region.start, region.bytes, .context = context_active()};
 }
 

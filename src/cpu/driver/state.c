@@ -4,7 +4,7 @@
 #include "base/vector.h"
 #include "check/call.h"
 
-struct cpu_driver cpu_driver = {.lock = PTHREAD_MUTEX_INITIALIZER};
+struct cpu_driver cpu_driver = {.lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP};
 
 // Handles look like aligned pointers, and are far from small integers that a program might pass by mistake.
 static const uintptr_t FIRST_HANDLE = 0x4c0000000000, HANDLE_STEP = 16;

@@ -1,6 +1,7 @@
 // What all parts of the CPU driver share: its settings, its one lock, and the table of handles.
 #pragma once
 
+#include "check/history.h"
 #include "check/model.h"
 
 #include <cuda.h>
@@ -11,7 +12,15 @@ extern struct cpu_driver {
     bool reports, is_initialized;
     // Held by every entry point, and while work runs. Only waits and host callbacks let go of it.
     pthread_mutex_t lock;
+    // Work is always scheduled by the history's order, but leaves traces only when races are looked for.
+    struct history history;
+    bool checks_order;
 } cpu_driver;
+
+static inline struct order *driver_order(void)
+{
+    return &cpu_driver.history.order;
+}
 
 // Holds the lock until the end of the enclosing block.
 #define DRIVER_LOCKED __attribute__((cleanup(state_unlock), unused)) pthread_mutex_t *held = state_lock()

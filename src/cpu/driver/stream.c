@@ -12,7 +12,8 @@
 void stream_start(struct stream *stream, struct context *context, CUstream handle)
 {
     static uint64_t last_id;
-    *stream = (struct stream){.handle = handle, .id = ++last_id, .context = context};
+    *stream = (struct stream){
+        .handle = handle, .id = ++last_id, .context = context, .order = {.context = &context->order}};
 }
 
 static struct stream *create(void)
@@ -26,6 +27,7 @@ static void destroy(struct stream *stream)
 {
     capture_leave(stream);
     slot_destroy(stream->handle);
+    order_let_go(driver_order(), stream->order.last);
     free(stream->frontier.items);
     free(stream->hints.items);
     free(stream);
@@ -58,6 +60,8 @@ static struct stream *per_thread_stream(void)
     while (stream && !is_own_default(stream));
     if (!stream) {
         stream = create();
+        static uint32_t count;
+        stream->order.facts = (struct stream_facts){STREAM_PER_THREAD, .number = ++count};
         stream->is_per_thread = true;
         stream->thread = pthread_self();
     }
@@ -87,12 +91,36 @@ bool stream_is_blocking(const struct stream *stream)
     return !(stream->flags & CU_STREAM_NON_BLOCKING);
 }
 
-// The last queued work that the stream's next work must follow.
-static queue_ticket horizon(const struct stream *stream)
+static struct event *event_of(const struct work *work, enum work_kind kind)
 {
-    if (stream_is_legacy(stream))
-        return stream->context->blocking_ticket;
-    return max_u64(stream->ticket, stream_is_blocking(stream) ? stream->context->legacy_stream.ticket : 0);
+    return work->kind == kind ? slot_object(work->event, SLOT_EVENT) : NULL;
+}
+
+static struct operation *start(struct stream *stream, struct operation *operation, const struct work *work)
+{
+    struct event *event = event_of(work, WORK_RECORD_EVENT);
+    if (event)
+        event_place(event, stream, operation);
+    queue_submit(order_hold(operation), work, stream->context);
+    return operation;
+}
+
+struct operation *stream_append(struct stream *stream, const struct work *work,
+                                struct operation *const *others, size_t count)
+{
+    return start(stream, order_submit(driver_order(), &stream->order, others, count), work);
+}
+
+struct operation *stream_add_node(struct stream *stream, const struct work *work, uint64_t launch,
+                                  struct operations *others)
+{
+    const struct event *awaited = event_of(work, WORK_WAIT_EVENT);
+    if (awaited)
+        VECTOR_PUSH(others, awaited->record);
+    struct operation *operation = order_submit_node(driver_order(), others->items, others->count);
+    operation->origin.stream = stream->order.facts;
+    operation->origin.stream.graph_launch = launch;
+    return start(stream, operation, work);
 }
 
 CUresult stream_submit(struct stream *stream, const struct work *work)
@@ -102,17 +130,9 @@ CUresult stream_submit(struct stream *stream, const struct work *work)
     CUresult status = capture_forbid_legacy_use(stream);
     if (status)
         return status;
-
-    struct context *context = stream->context;
-    bool has_event = work->kind == WORK_WAIT_EVENT || work->kind == WORK_RECORD_EVENT;
-    struct event *event = has_event ? slot_object(work->event, SLOT_EVENT) : NULL;
-    queue_ticket after = max_u64(horizon(stream), event && work->kind == WORK_WAIT_EVENT ? event->ticket : 0);
-    stream->ticket = queue_submit(work, context, after);
-    context->last_ticket = max_u64(context->last_ticket, stream->ticket);
-    if (stream_is_blocking(stream))
-        context->blocking_ticket = max_u64(context->blocking_ticket, stream->ticket);
-    if (event && work->kind == WORK_RECORD_EVENT)
-        event_place(event, stream);
+    const struct event *awaited = event_of(work, WORK_WAIT_EVENT);
+    struct operation *record = awaited ? awaited->record : NULL;
+    order_let_go(driver_order(), stream_append(stream, work, &record, 1));
     return CUDA_SUCCESS;
 }
 
@@ -122,16 +142,25 @@ CUresult stream_submit_to(CUstream handle, const struct work *work)
     return stream_find(handle, &stream) ?: stream_submit(stream, work);
 }
 
-// Waiting for the legacy stream is waiting for every blocking one.
-static queue_ticket last_work(const struct stream *stream)
+static bool is_idle(const struct stream *stream)
 {
-    return stream_is_legacy(stream) ? horizon(stream) : stream->ticket;
+    struct operations ends = {0};
+    order_stream_ends(&stream->order, &ends);
+    bool has_finished = true;
+    for (size_t i = 0; i < ends.count; i++) {
+        has_finished &= queue_has_finished(ends.items[i]);
+        order_let_go(driver_order(), ends.items[i]);
+    }
+    free(ends.items);
+    return has_finished;
 }
 
 CUresult stream_wait(const struct stream *stream)
 {
     const struct context *context = stream->context;
-    queue_wait(last_work(stream));
+    struct operations ends = {0};
+    order_stream_ends(&stream->order, &ends);
+    queue_wait_all(ends);
     return context->fault;
 }
 
@@ -159,7 +188,7 @@ CUresult cpu_stream_query(CUstream handle)
     DRIVER_LOCKED;
     struct stream *stream;
     return find_to_observe(handle, &stream)
-               ?: state_check(queue_has_finished(last_work(stream)), CUDA_ERROR_NOT_READY)
+               ?: state_check(is_idle(stream), CUDA_ERROR_NOT_READY)
                ?: stream_wait(stream);
 }
 
@@ -170,7 +199,10 @@ CUresult cpu_stream_create_with_priority(CUstream *handle, unsigned flags, int p
     if (status)
         return status;
     struct stream *stream = create();
+    static uint32_t count;
     stream->flags = flags;
+    stream->order.facts = (struct stream_facts){
+        stream_is_blocking(stream) ? STREAM_BLOCKING : STREAM_NON_BLOCKING, .number = ++count};
     stream->priority = priority > LEAST_STREAM_PRIORITY      ? LEAST_STREAM_PRIORITY
                        : priority < GREATEST_STREAM_PRIORITY ? GREATEST_STREAM_PRIORITY
                                                              : priority;

@@ -1,4 +1,4 @@
-// Streams. Every edge that orders one piece of work after another is drawn in stream_submit.
+// Streams, which put work in order.
 #pragma once
 
 #include "cpu/driver/graph.h"
@@ -15,7 +15,7 @@ struct stream {
     int priority;
     pthread_t thread; // the one whose default stream this is, if is_per_thread
     bool is_per_thread;
-    queue_ticket ticket; // of its last queued work
+    struct order_stream order;
     VECTOR(CUlaunchAttribute) hints;
     struct capture *capture;
     struct node_list frontier; // in a capture, the nodes that its next work follows
@@ -32,5 +32,12 @@ bool stream_is_blocking(const struct stream *stream);
 // Runs, queues or captures the work. A fault that it causes is left for later calls to return.
 CUresult stream_submit(struct stream *stream, const struct work *work);
 CUresult stream_submit_to(CUstream handle, const struct work *work);
+// These two neither capture nor fail, and return the operation, held. The first puts the work in the stream,
+// and also after `others`. The second is for a node of the graph launch numbered `launch`, and puts it only
+// after those.
+struct operation *stream_append(struct stream *stream, const struct work *work,
+                                struct operation *const *others, size_t count);
+struct operation *stream_add_node(struct stream *stream, const struct work *work, uint64_t launch,
+                                  struct operations *others);
 // Waits for what was submitted, and returns the context's fault. The stream may be gone by then.
 CUresult stream_wait(const struct stream *stream);

@@ -104,9 +104,14 @@ CUresult transfer_from_fill(const CUDA_MEMSET_NODE_PARAMS *fill, struct work *wo
     return check_box(work->fill.to, work->fill.shape, true);
 }
 
-bool transfer_is_pageable(const struct work *work)
+void transfer_stage(struct work *work)
 {
-    return !memory_host(work->copy.to.address, 1) || !memory_host(work->copy.from.address, 1);
+    struct work_copy *copy = &work->copy;
+    if (is_empty(copy->shape))
+        return;
+    uint64_t bytes = span_bytes(copy->from, copy->shape);
+    copy->staging = memcpy(alloc_resize(NULL, bytes, 1), (void *)copy->from.address, bytes);
+    copy->from.address = (uintptr_t)copy->staging;
 }
 
 // The memory existed when the work was described. A graph can be replayed after it has gone.
@@ -173,6 +178,24 @@ static CUresult run_fill(const struct work *work)
         memory_note_written(fill->to.address + row_offset(fill->to, fill->shape, row), fill->shape.row_bytes);
     }
     return CUDA_SUCCESS;
+}
+
+static void list_box(struct box box, struct box_shape shape, enum usage usage, struct patches *patches)
+{
+    if (is_empty(shape) || !memory_host(box.address, 1))
+        return;
+    for (uint64_t row = 0; row < shape.rows * shape.slices; row++)
+        patches_add_range(patches, box.address + row_offset(box, shape, row), shape.row_bytes, usage);
+}
+
+void transfer_list_accesses(const struct work *work, struct patches *patches)
+{
+    if (work->kind == WORK_FILL) {
+        list_box(work->fill.to, work->fill.shape, USAGE_WRITE, patches);
+        return;
+    }
+    list_box(work->copy.from, work->copy.shape, USAGE_READ, patches);
+    list_box(work->copy.to, work->copy.shape, USAGE_WRITE, patches);
 }
 
 CUresult transfer_run(const struct work *work)

@@ -6,7 +6,6 @@
 #include "cpu/driver/context.h"
 #include "cpu/driver/event.h"
 #include "cpu/driver/graph.h"
-#include "cpu/driver/launch.h"
 #include "cpu/driver/transfer.h"
 #include "cpu/engine.h"
 
@@ -33,6 +32,8 @@ void work_release(struct work *work)
 {
     if (work->kind == WORK_LAUNCH)
         free((void *)work->launch.parameters);
+    else if (work->kind == WORK_COPY)
+        free(work->copy.staging);
     else if (work->kind == WORK_GRAPH)
         graph_destroy(work->child);
     else if (work->kind == WORK_ALLOCATE)
@@ -56,9 +57,6 @@ static void call_host(const struct work *work, CUresult fault)
 void work_run(const struct work *work, struct context *context)
 {
     switch (work->kind) {
-    case WORK_LAUNCH:
-        context->fault = context->fault ?: launch_run(work, context);
-        break;
     case WORK_COPY:
     case WORK_FILL:
         context->fault = context->fault ?: transfer_run(work);
@@ -69,13 +67,12 @@ void work_run(const struct work *work, struct context *context)
     case WORK_RECORD_EVENT:
         event_stamp(work->event);
         break;
+    case WORK_LAUNCH:
     case WORK_FREE:
-        buffer_let_go(work->buffer);
-        break;
     case WORK_NOTHING:
     case WORK_WAIT_EVENT:
     case WORK_ALLOCATE:
     case WORK_GRAPH:
-        break; // their whole effect is on the order, which was settled when they were submitted
+        break; // a task sees to the first two, and the others only affect the order
     }
 }

@@ -43,6 +43,8 @@ struct work {
             struct box to, from;
             struct box_shape shape;
             bool is_to_device, is_from_device; // that side cannot be pageable memory
+            bool is_staged; // the source is pageable, and the program's again when the call returns
+            void *staging;  // then holds its bytes, if the copy has to wait
         } copy;
         struct work_fill {
             struct box to;
@@ -64,5 +66,5 @@ struct work {
 // A copy that outlives the call that described the work. Release it with work_release.
 struct work work_keep(const struct work *work);
 void work_release(struct work *work);
-// Does the work now. A failure ends the context.
+// Does any work but a launch, now. A failure ends the context.
 void work_run(const struct work *work, struct context *context);

@@ -22,6 +22,7 @@ static void (*const wordings[CAUSE_COUNT])(struct draft *) = {
     [CAUSE_ENDLESS_WAIT] = explain_endless_wait,
     [CAUSE_DATA_RACE] = explain_data_race,
     [CAUSE_UNINITIALIZED_READ] = explain_uninitialized_read,
+    [CAUSE_STREAM_RACE] = explain_stream_race,
     [CAUSE_UNEXPLAINED_FAULT] = explain_unexplained_fault,
     [CAUSE_HOST_FOLLOWS_DEVICE_POINTER] = explain_device_pointer_on_host,
     [CAUSE_FREE_TWICE] = explain_free_twice,

@@ -39,6 +39,9 @@ void explain_uninitialized_read(struct draft *draft);
 // Adds what the undefined value did, and where.
 void explain_undefined_use(struct draft *draft);
 
+// streams.c
+void explain_stream_race(struct draft *draft);
+
 // lifetimes.c
 void explain_free_twice(struct draft *draft);
 void explain_free_interior(struct draft *draft);

@@ -1,0 +1,14 @@
+// Turns two unordered uses of one byte into a finding.
+#pragma once
+
+#include "check/order.h"
+#include "check/patch.h"
+
+struct race_side {
+    const struct origin *origin;
+    const struct site *site; // in a kernel
+    enum usage usage;
+};
+
+// `own` is the one that has just happened.
+void stream_race_report(struct race_side own, struct race_side other, device_address address);

@@ -1,0 +1,379 @@
+// A page is protected against whatever would race with any of its bytes. An access to its other bytes is let
+// through by a single step, until that has happened so often that the page is left open.
+#include "cpu/driver/guard.h"
+
+#include "check/lock.h"
+#include "check/stack.h"
+#include "cpu/driver/buffer.h"
+#include "cpu/driver/queue.h"
+#include "cpu/driver/state.h"
+#include "cpu/driver/trap.h"
+#include "cpu/layout.h"
+#include "cpu/memory.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    MAX_PAGE_STEPS = 2048,
+    MAX_STEPS = 16384,   // in the whole run; after that a page is left open at its first
+    MAX_BORDERS = 16384, // between differently protected pages: Linux allows a process 65530 mappings
+    MAX_STEPPED_PAGES = 4,
+};
+
+// The whole pages of one region.
+struct watched {
+    device_address start;
+    size_t page_count, guarded_count;
+    bool is_registered;
+    struct page {
+        uint16_t steps;
+        uint8_t freedom; // an enum host_freedom, as it is enforced
+    } pages[];
+};
+
+static struct ranges regions; // to their `struct watched`
+static VECTOR(struct range) loans;
+static size_t steps, borders, guarded_registered_count;
+static atomic_uint_least64_t generation, lowest_registered = UINT64_MAX, highest_registered;
+static THREAD_LOCAL struct {
+    size_t count;
+    device_address pages[MAX_STEPPED_PAGES];
+} stepped;
+
+static const int protections[] = {
+    [HOST_MAY_WRITE] = PROT_READ | PROT_WRITE, [HOST_MAY_READ] = PROT_READ, [HOST_MAY_NOT_TOUCH] = PROT_NONE};
+
+// Neighbouring pages that get one protection get it by one call.
+static struct {
+    device_address start, end;
+    enum host_freedom freedom;
+} pending;
+
+static void flush(void)
+{
+    if (pending.start < pending.end) {
+        mprotect((void *)pending.start, pending.end - pending.start, protections[pending.freedom]);
+        generation++;
+    }
+    pending.start = pending.end = 0;
+}
+
+static void protect(device_address page, enum host_freedom freedom)
+{
+    if (page != pending.end || freedom != pending.freedom) {
+        flush();
+        pending.start = page;
+        pending.freedom = freedom;
+    }
+    pending.end = page + PAGE_BYTES;
+}
+
+static device_address page_of(device_address address)
+{
+    return address - address % PAGE_BYTES;
+}
+
+static struct watched *watched_at(device_address page)
+{
+    const struct range *range = ranges_find(&regions, page);
+    return range ? range->value : NULL;
+}
+
+static struct page *page_in(struct watched *watched, device_address page)
+{
+    return &watched->pages[(page - watched->start) / PAGE_BYTES];
+}
+
+// Protects each guarded page, or opens it.
+static void enforce(const struct watched *watched, bool is_enforced)
+{
+    for (size_t i = 0, left = watched->guarded_count; left; i++)
+        if (watched->pages[i].freedom) {
+            protect(watched->start + i * PAGE_BYTES,
+                    is_enforced ? watched->pages[i].freedom : HOST_MAY_WRITE);
+            left--;
+        }
+    flush();
+}
+
+static size_t borders_around(const struct watched *watched, const struct page *page)
+{
+    return (page > watched->pages && page[-1].freedom != page->freedom) +
+           (page + 1 < watched->pages + watched->page_count && page[1].freedom != page->freedom);
+}
+
+static void set_freedom(struct watched *watched, device_address address, enum host_freedom freedom)
+{
+    struct page *page = page_in(watched, address);
+    if (page->freedom == freedom)
+        return;
+    int change = (freedom != HOST_MAY_WRITE) - (page->freedom != HOST_MAY_WRITE);
+    watched->guarded_count += change;
+    guarded_registered_count += watched->is_registered ? change : 0;
+    borders -= borders_around(watched, page);
+    page->freedom = freedom;
+    borders += borders_around(watched, page);
+    protect(address, freedom);
+}
+
+static void open_all(struct watched *watched)
+{
+    for (size_t i = 0; watched->guarded_count; i++)
+        set_freedom(watched, watched->start + i * PAGE_BYTES, HOST_MAY_WRITE);
+    flush();
+}
+
+// A child has no device to race with.
+static void leave_to_child(void)
+{
+    for (size_t i = 0; i < regions.sorted.count; i++)
+        open_all(regions.sorted.items[i].value);
+    regions.sorted.count = 0;
+    cpu_driver.checks_order = false;
+}
+
+// NULL for a page that cannot be watched: registered memory shares its outer pages with anything at all.
+static struct watched *start_watching(device_address page)
+{
+    struct region region;
+    if (!memory_find(page, &region) || !region.is_host_visible)
+        return NULL;
+    const struct buffer *buffer = buffer_starting_at(region.start);
+    bool is_registered = (uintptr_t)region.host == region.start;
+    device_address start = round_up(region.start, PAGE_BYTES);
+    device_address end = page_of(region.start + region.bytes + (is_registered ? 0 : PAGE_BYTES - 1));
+    if (page >= end || (is_registered && (!buffer || buffer->flags & CU_MEMHOSTREGISTER_READ_ONLY)))
+        return NULL;
+    static bool has_started;
+    if (!has_started)
+        pthread_atfork(NULL, NULL, leave_to_child);
+    has_started = true;
+    size_t count = (end - start) / PAGE_BYTES;
+    struct watched *watched = alloc_zeroed(1, sizeof *watched + count * sizeof *watched->pages);
+    *watched = (struct watched){start, count, .is_registered = is_registered};
+    ranges_add(&regions, (struct range){start, end - start, watched});
+    if (is_registered) {
+        lowest_registered = min_u64(lowest_registered, start);
+        highest_registered = max_u64(highest_registered, end);
+    }
+    return watched;
+}
+
+static bool is_lent(device_address page)
+{
+    for (const struct range *loan = loans.items; loan != loans.items + loans.count; loan++)
+        if (page_of(loan->start) <= page && page < loan->start + loan->bytes)
+            return true;
+    return false;
+}
+
+static enum trap_verdict handle_fault(device_address address, bool is_write);
+static void handle_step(void);
+
+// Returns whether it has begun to guard the page.
+static bool update_page(device_address address, bool is_armed)
+{
+    enum host_freedom freedom = history_host_freedom(&cpu_driver.history, address, PAGE_BYTES);
+    struct watched *watched = watched_at(address) ?: freedom ? start_watching(address) : NULL;
+    struct page *page = watched ? page_in(watched, address) : NULL;
+    if (page && !freedom)
+        page->steps = 0;
+    if (freedom && (!page || page->steps >= MAX_PAGE_STEPS || is_lent(address) ||
+                    (!page->freedom && borders >= MAX_BORDERS))) {
+        history_assume_polled(&cpu_driver.history, address, PAGE_BYTES);
+        freedom = HOST_MAY_WRITE;
+    }
+    bool is_stricter = page && freedom > page->freedom;
+    if (is_stricter && !is_armed)
+        trap_arm(handle_fault, handle_step);
+    if (page)
+        set_freedom(watched, address, freedom);
+    return is_stricter;
+}
+
+static int compare_tiles(const void *left, const void *right)
+{
+    device_address a = *(const device_address *)left, b = *(const device_address *)right;
+    return (a > b) - (a < b);
+}
+
+void guard_update(void)
+{
+    struct history *history = &cpu_driver.history;
+    if (!history->changed_tiles.count)
+        return;
+    qsort(history->changed_tiles.items, history->changed_tiles.count, sizeof(device_address), compare_tiles);
+    bool is_armed = false;
+    for (size_t i = 0; i < history->changed_tiles.count; i++) { // which may grow meanwhile
+        device_address tile = history->changed_tiles.items[i];
+        if (i + 1 < history->changed_tiles.count && history->changed_tiles.items[i + 1] == tile)
+            continue;
+        for (device_address page = tile; page < tile + TILE_BYTES; page += PAGE_BYTES)
+            is_armed |= update_page(page, is_armed);
+    }
+    history->changed_tiles.count = 0;
+    flush();
+}
+
+void guard_forget(device_address start)
+{
+    struct region region;
+    device_address first = round_up(start, PAGE_BYTES);
+    struct watched *watched = watched_at(first);
+    if (!watched || !memory_find(first, &region) || region.start != start)
+        return;
+    open_all(watched);
+    free(ranges_remove(&regions, first));
+}
+
+static void enforce_registered(bool is_enforced)
+{
+    for (size_t i = 0; guarded_registered_count && i < regions.sorted.count; i++) {
+        const struct watched *watched = regions.sorted.items[i].value;
+        if (watched->is_registered)
+            enforce(watched, is_enforced);
+    }
+}
+
+void guard_pause(void)
+{
+    enforce_registered(false);
+}
+
+void guard_resume(void)
+{
+    enforce_registered(true);
+}
+
+// The driver itself touches the program's memory, when it takes arguments and stores answers. Then this
+// thread has the lock already, and the result is false.
+static bool enter(void)
+{
+    return !pthread_mutex_lock(&cpu_driver.lock);
+}
+
+static void leave(bool has_locked)
+{
+    if (has_locked)
+        pthread_mutex_unlock(&cpu_driver.lock);
+}
+
+static void note_access(device_address start, uint64_t bytes, bool is_write,
+                        const struct host_stack *(*capture)(void))
+{
+    enum party_kind party = queue_is_callback_thread() ? PARTY_CALLBACK : PARTY_HOST;
+    struct patch access = patch_of_range(start, bytes, is_write ? USAGE_WRITE : USAGE_READ);
+    history_note_host_access(&cpu_driver.history, &access, party, capture);
+}
+
+static enum trap_verdict let_through(struct watched *watched, device_address address, bool is_write)
+{
+    device_address start = page_of(address);
+    struct page *page = page_in(watched, start);
+    if (!lock_is_mine())
+        note_access(address, 1, is_write, stack_capture_interrupted);
+    // Other threads are not seen while the page is open for this one.
+    history_assume_polled(&cpu_driver.history, start, PAGE_BYTES);
+    guard_update();
+    if (page->freedom < (is_write ? HOST_MAY_READ : HOST_MAY_NOT_TOUCH)) {
+        protect(start, page->freedom);
+        return TRAP_RETRY;
+    }
+    if (++page->steps >= MAX_PAGE_STEPS || ++steps > MAX_STEPS || stepped.count == MAX_STEPPED_PAGES) {
+        page->steps = MAX_PAGE_STEPS;
+        set_freedom(watched, start, HOST_MAY_WRITE);
+        return TRAP_RETRY;
+    }
+    stepped.pages[stepped.count++] = start;
+    protect(start, HOST_MAY_WRITE);
+    return TRAP_STEP;
+}
+
+static enum trap_verdict handle_fault(device_address address, bool is_write)
+{
+    static THREAD_LOCAL uint64_t retried_generation;
+    if (!guard_may_cover((void *)address, 1))
+        return TRAP_FOREIGN;
+    bool has_locked = enter();
+    struct watched *watched = watched_at(address);
+    enum trap_verdict verdict = TRAP_FOREIGN;
+    if (watched && page_in(watched, address)->freedom >= (is_write ? HOST_MAY_READ : HOST_MAY_NOT_TOUCH)) {
+        verdict = let_through(watched, address, is_write);
+    } else if (watched && retried_generation != generation) { // another thread has just opened the page
+        retried_generation = generation;
+        verdict = TRAP_RETRY;
+    }
+    flush();
+    leave(has_locked);
+    return verdict;
+}
+
+static void handle_step(void)
+{
+    bool has_locked = enter();
+    while (stepped.count) {
+        device_address page = stepped.pages[--stepped.count];
+        struct watched *watched = watched_at(page);
+        if (watched)
+            protect(page, page_in(watched, page)->freedom);
+    }
+    flush();
+    leave(has_locked);
+}
+
+bool guard_may_cover(const void *start, size_t bytes)
+{
+    device_address address = (uintptr_t)start;
+    return cpu_driver.checks_order && bytes &&
+           ((address >= GLOBAL_WINDOW && address < GLOBAL_WINDOW_END) ||
+            (address < highest_registered && address + bytes > lowest_registered));
+}
+
+// The part of the range that lies in regions that have been watched, tile by tile.
+static void touch_tiles(struct range loan, void (*touch)(device_address start, uint64_t bytes, void *context),
+                        void *context)
+{
+    size_t rank = ranges_rank(&regions, loan.start);
+    for (size_t i = rank ? rank - 1 : 0; i < regions.sorted.count; i++) {
+        struct range region = regions.sorted.items[i];
+        device_address end = min_u64(loan.start + loan.bytes, region.start + region.bytes);
+        if (end <= region.start)
+            break;
+        for (device_address start = max_u64(loan.start, region.start); start < end;
+             start = tile_of(start) + TILE_BYTES) {
+            if (touch)
+                touch(start, end - start, context);
+            VECTOR_PUSH(&cpu_driver.history.changed_tiles, tile_of(start));
+        }
+    }
+    guard_update();
+}
+
+static void note_loan(device_address start, uint64_t bytes, void *is_written)
+{
+    note_access(start, bytes, *(bool *)is_written, stack_capture);
+}
+
+void guard_lend(const void *start, size_t bytes, bool is_written)
+{
+    bool has_locked = enter();
+    struct range loan = {(uintptr_t)start, bytes, NULL};
+    VECTOR_PUSH(&loans, loan);
+    touch_tiles(loan, note_loan, &is_written);
+    leave(has_locked);
+}
+
+void guard_take_back(const void *start, size_t bytes)
+{
+    bool has_locked = enter();
+    for (struct range *loan = loans.items; loan != loans.items + loans.count; loan++)
+        if (loan->start == (uintptr_t)start && loan->bytes == bytes) {
+            *loan = loans.items[--loans.count];
+            break;
+        }
+    touch_tiles((struct range){(uintptr_t)start, bytes, NULL}, NULL, NULL);
+    leave(has_locked);
+}

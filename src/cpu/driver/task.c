@@ -1,0 +1,120 @@
+#include "cpu/driver/task.h"
+
+#include "check/call.h"
+#include "cpu/driver/buffer.h"
+#include "cpu/driver/context.h"
+#include "cpu/driver/guard.h"
+#include "cpu/driver/launch.h"
+#include "cpu/driver/transfer.h"
+#include "cpu/footprint.h"
+
+#include <stdlib.h>
+
+static void describe(const struct work *work, struct origin *origin)
+{
+    static const enum party_kind parties[WORK_GRAPH + 1] = {
+        [WORK_LAUNCH] = PARTY_KERNEL,       [WORK_COPY] = PARTY_TRANSFER, [WORK_FILL] = PARTY_TRANSFER,
+        [WORK_ALLOCATE] = PARTY_ALLOCATION, [WORK_FREE] = PARTY_FREE,
+    };
+    origin->kind = parties[work->kind];
+    if (origin->kind == PARTY_KERNEL) {
+        const struct launch *launch = &work->launch;
+        *origin = (struct origin){PARTY_KERNEL, launch->kernel->name, launch->stack,
+                                  launch->grid, launch->block,        origin->stream};
+    } else if (origin->kind) {
+        origin->name = work->stack ? work->call : call_name();
+        origin->stack = work->stack ?: call_stack();
+    }
+}
+
+struct task *task_create(struct operation *operation, const struct work *work, struct context *context)
+{
+    struct task *task = alloc_resize(NULL, 1, sizeof *task);
+    *task = (struct task){operation, work_keep(work), .context = context};
+    if (operation->unfinished_predecessors && work->kind == WORK_COPY && work->copy.is_staged)
+        transfer_stage(&task->work);
+    if (cpu_driver.checks_order)
+        describe(work, &operation->origin);
+    operation->device_data = task;
+    return task;
+}
+
+void task_end_launch(struct task *task, bool is_deadlocked)
+{
+    CUresult status = launch_end(task->grid, is_deadlocked && !task->context->fault);
+    task->context->fault = task->context->fault ?: status;
+    task->grid = NULL;
+}
+
+// A launch that only watches the clock is not put aside, since what it touches is known only once it ends.
+static bool is_passing_time(const struct task *task)
+{
+    return task->options.footprint && !footprint_has_polled(task->options.footprint);
+}
+
+static bool advance_launch(struct task *task)
+{
+    struct context *context = task->context;
+    if (!task->grid && !context->fault) {
+        task->options.footprint = cpu_driver.checks_order ? footprint_create() : NULL;
+        context->fault = launch_begin(&task->work, context, &task->options, &task->grid);
+    }
+    if (!task->grid)
+        return true;
+    do
+        task->state = context->fault ? GRID_FINISHED : engine_advance(task->grid);
+    while (task->state == GRID_WAITING && !task->has_waited && is_passing_time(task));
+    if (task->state == GRID_FINISHED)
+        task_end_launch(task, false);
+    task->has_waited |= task->grid != NULL;
+    return !task->grid;
+}
+
+bool task_advance(struct task *task)
+{
+    enum work_kind kind = task->work.kind;
+    bool reaches_memory = kind == WORK_LAUNCH || kind == WORK_COPY || kind == WORK_FILL, is_done = true;
+    if (reaches_memory)
+        guard_pause();
+    if (kind == WORK_LAUNCH)
+        is_done = advance_launch(task);
+    else
+        work_run(&task->work, task->context);
+    if (reaches_memory)
+        guard_resume();
+    return is_done;
+}
+
+static void note_lifetime(const struct task *task)
+{
+    const struct buffer *buffer = buffer_starting_at(task->work.buffer);
+    if (buffer && task->work.kind == WORK_ALLOCATE)
+        history_note_allocation(&cpu_driver.history, task->operation, buffer->start, buffer->bytes);
+    else if (buffer)
+        history_note_free(&cpu_driver.history, task->operation, buffer->start, buffer->bytes);
+}
+
+static void note_accesses(const struct task *task)
+{
+    static struct patches patches; // under the driver's lock
+    if (task->options.footprint)
+        footprint_finish(task->options.footprint, &patches);
+    else if (task->operation->origin.kind == PARTY_TRANSFER && !task->context->fault)
+        transfer_list_accesses(&task->work, &patches);
+    history_note_accesses(&cpu_driver.history, task->operation, &patches, task->has_waited);
+}
+
+void task_finish(struct task *task)
+{
+    enum party_kind party = task->operation->origin.kind;
+    order_stamp(driver_order(), task->operation);
+    if (party == PARTY_ALLOCATION || party == PARTY_FREE)
+        note_lifetime(task);
+    else if (party)
+        note_accesses(task);
+    order_finish(driver_order(), task->operation);
+    if (task->work.kind == WORK_FREE)
+        buffer_let_go(task->work.buffer);
+    work_release(&task->work);
+    free(task);
+}
