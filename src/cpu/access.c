@@ -97,6 +97,7 @@ bool access_search(struct warp *warp, const struct address_operand *operand, dev
                               .may_race = grid->tracks_races && region.shadow->chunks &&
                                           race_may_write(grid, region.start),
                               .shadow = region.shadow};
+    shadow_measure_prefix(region.shadow);
     *access_cache(warp, operand) = (struct cached_window){operand, grid->number, *window};
     return true;
 }

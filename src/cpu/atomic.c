@@ -89,6 +89,22 @@ static inline bool replace(void *host, unsigned bytes, uint64_t old, uint64_t ne
     return true;
 }
 
+// By far the commonest atomic: a 32-bit add that orders nothing.
+static void count(struct warp *warp, const struct op *op, lane_mask mask, uint8_t *const *hosts,
+                  bool is_contended)
+{
+    const uint32_t *addends = slot_lanes(warp, op->b);
+    uint32_t any = 0;
+    EACH_ACTIVE_LANE (lane, mask) {
+        uint32_t *counter = (uint32_t *)hosts[lane], addend = addends[lane];
+        any |= addend;
+        lane_set(warp, op->d, lane,
+                 is_contended ? __sync_fetch_and_add(counter, addend) : (*counter += addend) - addend);
+    }
+    if (any)
+        watch_note_progress(warp->block);
+}
+
 void step_atomic(struct warp *warp, const struct op *op, lane_mask mask)
 {
     struct access access = access_of(op, ACCESS_ATOMIC);
@@ -97,9 +113,18 @@ void step_atomic(struct warp *warp, const struct op *op, lane_mask mask)
     // Only one worker ever touches a block's shared memory.
     bool is_contended = access.operand->space != SPACE_SHARED;
     bool may_synchronize = warp->block->grid->tracks_races && ptx_type_class(type) != CLASS_FLOAT;
+    uint8_t *hosts[LANES];
+    bool is_reached = lane_loops()->reach_lanes(warp, op, ACCESS_ATOMIC, mask, hosts);
+    bool is_acquiring =
+        op->form->opcode == OP_ATOM && (op->is_polling || op->is_strong || ptx_has(op->form, MOD_ACQ_REL));
+    if (is_reached && operation == MOD_ADD && access.bytes == 4 && ptx_type_class(type) != CLASS_FLOAT &&
+        !(op->b & SLOT_WIDE) && !(may_synchronize && (is_acquiring || order_may_release(warp, op->form)))) {
+        count(warp, op, mask, hosts, is_contended);
+        return;
+    }
     uint64_t changes = 0;
     EACH_ACTIVE_LANE (lane, mask) {
-        uint8_t *host = access_lane(warp, &access, lane);
+        uint8_t *host = is_reached ? hosts[lane] : access_lane(warp, &access, lane);
         uint64_t b = lane_get(warp, op->b, lane), c = lane_get(warp, op->c, lane), old = 0, new = 0;
         device_address address = access_address(warp, access.operand, lane);
         if (host && may_synchronize)
@@ -109,8 +134,7 @@ void step_atomic(struct warp *warp, const struct op *op, lane_mask mask)
                 old = load(host, access.bytes);
                 new = combine(operation, type, old, b, c);
             } while (!replace(host, access.bytes, old, new, is_contended));
-        if (host && may_synchronize && op->form->opcode == OP_ATOM &&
-            (op->is_polling || op->is_strong || ptx_has(op->form, MOD_ACQ_REL)))
+        if (host && may_synchronize && is_acquiring)
             order_acquire(warp, op->form, lane, address);
         changes |= old ^ new;
         lane_set(warp, op->d, lane, old);

@@ -44,6 +44,10 @@ struct lane_loops {
     // These set a handler that does what the general one does, but faster, if they have one.
     bool (*select_arithmetic)(struct op *op);
     bool (*select_transfer)(struct op *op);
+    // Finds each lane's host memory for an access through the op's first address, and tells the checks; or
+    // returns false, having done nothing, if the lanes must be looked at one by one.
+    bool (*reach_lanes)(struct warp *warp, const struct op *op, enum access_kind kind, lane_mask mask,
+                        uint8_t *hosts[LANES]);
 };
 
 extern const struct lane_loops lane_loops_portable, lane_loops_avx2;

@@ -171,4 +171,4 @@ static void run_prologue(struct warp *warp)
 }
 
 const struct lane_loops FOR_ISA(lane_loops) = {run, run_prologue, FOR_ISA(select_arithmetic),
-                                               FOR_ISA(select_transfer)};
+                                               FOR_ISA(select_transfer), FOR_ISA(reach_lanes)};

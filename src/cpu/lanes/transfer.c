@@ -76,6 +76,20 @@ ALWAYS_INLINE void tell_checks(struct warp *warp, const struct op *op, enum acce
                                            located->is_contiguous});
 }
 
+bool FOR_ISA(reach_lanes)(struct warp *warp, const struct op *op, enum access_kind kind, lane_mask mask,
+                          uint8_t *hosts[LANES])
+{
+    struct located located;
+    unsigned bytes = access_of(op, kind).bytes;
+    if (!locate(warp, op, mask, bytes, &located))
+        return false;
+    tell_checks(warp, op, kind, mask, bytes, &located);
+    EACH_LANE (lane)
+        hosts[lane] = located.window.host +
+                      (located.is_contiguous ? located.offsets[0] + lane * bytes : located.offsets[lane]);
+    return true;
+}
+
 ALWAYS_INLINE uint64_t read_element(const uint8_t *host, unsigned bytes, bool is_signed)
 {
     uint64_t value = 0;
@@ -149,19 +163,20 @@ ALWAYS_INLINE void store(struct warp *warp, const struct op *op, lane_mask mask,
 }
 
 // X(name, bytes of an element, elements, sign-extends, in wide registers)
-#define LOADS(X)                                                                                             \
-    X(load_u8, 1, 1, false, false)                                                                           \
-    X(load_s8, 1, 1, true, false)                                                                            \
-    X(load_u16, 2, 1, false, false) X(load_s16, 2, 1, true, false) X(load_32, 4, 1, false, false)            \
-        X(load_u32_wide, 4, 1, false, true) X(load_s32_wide, 4, 1, true, true) X(load_64, 8, 1, false, true) \
-            X(load_4x8, 1, 4, false, false) X(load_2x32, 4, 2, false, false)                                 \
-                X(load_4x32, 4, 4, false, false) X(load_2x64, 8, 2, false, true)
-#define STORES(X)                                                                                            \
-    X(store_8, 1, 1, false, false)                                                                           \
-    X(store_16, 2, 1, false, false)                                                                          \
-    X(store_32, 4, 1, false, false) X(store_32_wide, 4, 1, false, true) X(store_64, 8, 1, false, true)       \
-        X(store_4x8, 1, 4, false, false) X(store_2x32, 4, 2, false, false) X(store_4x32, 4, 4, false, false) \
-            X(store_2x64, 8, 2, false, true)
+#define LOADS(X)                                                                                         \
+    X(load_u8, 1, 1, false, false)                                                                       \
+    X(load_s8, 1, 1, true, false)                                                                        \
+    X(load_u16, 2, 1, false, false)                                                                      \
+    X(load_s16, 2, 1, true, false) X(load_32, 4, 1, false, false) X(load_u32_wide, 4, 1, false, true)    \
+        X(load_s32_wide, 4, 1, true, true) X(load_64, 8, 1, false, true) X(load_4x8, 1, 4, false, false) \
+            X(load_2x32, 4, 2, false, false) X(load_4x32, 4, 4, false, false)                            \
+                X(load_2x64, 8, 2, false, true)
+#define STORES(X)                                                                                       \
+    X(store_8, 1, 1, false, false)                                                                      \
+    X(store_16, 2, 1, false, false)                                                                     \
+    X(store_32, 4, 1, false, false)                                                                     \
+    X(store_32_wide, 4, 1, false, true) X(store_64, 8, 1, false, true) X(store_4x8, 1, 4, false, false) \
+        X(store_2x32, 4, 2, false, false) X(store_4x32, 4, 4, false, false) X(store_2x64, 8, 2, false, true)
 
 #define DEFINE_LOAD(name, bytes, count, is_signed, is_wide)                  \
     static void name(struct warp *warp, const struct op *op, lane_mask mask) \

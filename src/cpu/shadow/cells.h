@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/number.h"
 #include "base/vector.h"
+#include "cpu/shadow/shadow.h"
 
 #include <immintrin.h>
 #include <stdatomic.h>
@@ -41,6 +42,11 @@ bool cells_prepare(struct cell_source *source, struct chunk *chunk, uint32_t sta
 // NULL if the allowance is spent.
 uint64_t *cells_add_plane(struct cell_source *source, struct chunk *chunk, enum plane plane);
 void cells_wait_for_lock(struct chunk *chunk);
+
+static inline struct chunk *cells_chunk_at(const struct shadow *shadow, const uint8_t *host)
+{
+    return &shadow->chunks[((uintptr_t)host >> CHUNK_BITS) - ((uintptr_t)shadow->host >> CHUNK_BITS)];
+}
 
 static inline void cells_lock(struct chunk *chunk)
 {

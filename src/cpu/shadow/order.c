@@ -285,6 +285,12 @@ static bool has_semantics(const struct ptx_form *form, enum ptx_modifier semanti
            (form->opcode == OP_MBARRIER && !ptx_has(form, MOD_RELAXED));
 }
 
+bool order_may_release(const struct warp *warp, const struct ptx_form *form)
+{
+    return has_semantics(form, MOD_RELEASE) || warp->order.is_used ||
+           warp->block->order.fence_times[SCOPE_BLOCK];
+}
+
 void order_release(struct warp *warp, const struct ptx_form *form, unsigned lane, uint64_t location)
 {
     struct block_order *block = &warp->block->order;

@@ -71,6 +71,8 @@ void order_arrive(struct warp *warp, struct barrier *barrier);
 // The barrier lets its waiting warps go. Returns whether that ordered the whole block.
 bool order_depart(struct block *block, struct barrier *barrier);
 void order_fence(struct warp *warp, lane_mask mask, enum scope scope);
+// False when order_release would do nothing, for any lane.
+bool order_may_release(const struct warp *warp, const struct ptx_form *form);
 // Around a strong access: the first before it writes, the second after it has read. `location` is the
 // address, or any other number that names what is synchronised on.
 void order_release(struct warp *warp, const struct ptx_form *form, unsigned lane, uint64_t location);

@@ -88,6 +88,8 @@ void copies_land(struct block *block, device_address mbarrier);
 struct moment race_moment(const struct grid *grid, uint64_t record);
 // Turns the records of a copy that was in flight into those of a write made now.
 void race_land(struct block *block, const struct copy_in_flight *copy);
+// conflict.c: checks the touch against the cells, and enters it. `first_record` is lane 0's.
+void conflict_check(struct warp *warp, const struct touch *touch, uint64_t first_record);
 // sites.c: 0 when there are too many.
 uint32_t race_site_number(struct warp *warp, const struct op *op);
 void race_find_writable(struct grid *grid);

@@ -99,6 +99,8 @@ void shadow_set_defined(struct shadow *shadow, uint64_t offset, unsigned bytes, 
     unsigned shift = offset % 64;
     if (!shadow->written)
         return;
+    if ((~defined & low_bits(bytes)) && offset < shadow->written_prefix_bytes)
+        shadow->written_prefix_bytes = offset - shift;
     set_bits(word_at(shadow, offset), low_bits(bytes) << shift, defined << shift);
     if (shift + bytes > 64)
         set_bits(word_at(shadow, offset + 64), low_bits(bytes) >> (64 - shift), defined >> (64 - shift));
@@ -120,6 +122,16 @@ void shadow_define_all(struct shadow *shadow, uint64_t offset, uint64_t bytes)
         count = min_u64(64 - offset % 64, end - offset);
         shadow_set_defined(shadow, offset, count, UINT64_MAX);
     }
+}
+
+void shadow_measure_prefix(struct shadow *shadow)
+{
+    uint64_t prefix = shadow->written_prefix_bytes, measured = prefix;
+    while (measured < shadow->bytes &&
+           shadow_is_all_defined(shadow, measured, min_u64(64, shadow->bytes - measured)))
+        measured = shadow->written ? measured + 64 : shadow->bytes;
+    if (measured != prefix)
+        atomic_compare_exchange_strong(&shadow->written_prefix_bytes, &prefix, measured);
 }
 
 void shadow_touch(struct warp *warp, const struct touch *touch)

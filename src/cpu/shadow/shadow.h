@@ -6,9 +6,10 @@
 struct shadow {
     const uint8_t *host;
     uint64_t bytes;
-    uint8_t *written;     // global memory: a bit for each byte
-    uint16_t *origins;    // shared and local memory: see undefined.h
-    struct chunk *chunks; // from the chunk that `host` is in
+    uint8_t *written;                      // global memory: a bit for each byte
+    _Atomic uint64_t written_prefix_bytes; // no more than have been written from the start
+    uint16_t *origins;                     // shared and local memory: see undefined.h
+    struct chunk *chunks;                  // from the chunk that `host` is in
 };
 
 // For memory that any launch can reach. The checks that are off get no part.
@@ -21,6 +22,9 @@ uint64_t shadow_defined(const struct shadow *shadow, uint64_t offset, unsigned b
 void shadow_set_defined(struct shadow *shadow, uint64_t offset, unsigned bytes, uint64_t defined);
 bool shadow_is_all_defined(const struct shadow *shadow, uint64_t offset, uint64_t bytes);
 void shadow_define_all(struct shadow *shadow, uint64_t offset, uint64_t bytes);
+
+// Catches written_prefix_bytes up, which saves looking at the bits.
+void shadow_measure_prefix(struct shadow *shadow);
 
 struct warp;
 struct touch;

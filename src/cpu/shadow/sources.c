@@ -1,9 +1,9 @@
 // The reads and shuffles that brought undefined values into a block, kept until one of them is used.
+#include "cpu/layout.h"
 #include "cpu/objects.h"
 #include "cpu/observe.h"
 #include "cpu/shadow/undefined.h"
 #include "cpu/touch.h"
-#include "cpu/layout.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -22,7 +22,9 @@ static inline bool is_defined(const struct shadow *shadow, uint64_t offset, uint
 
 static inline void define(struct shadow *shadow, uint64_t offset, uint64_t bytes)
 {
-    if (shadow->origins)
+    if (shadow->origins && bytes == 4)
+        memset(shadow->origins + offset, 0, 4 * sizeof *shadow->origins);
+    else if (shadow->origins)
         memset(shadow->origins + offset, 0, bytes * sizeof *shadow->origins);
     else
         shadow_define_all(shadow, offset, bytes);
@@ -97,6 +99,34 @@ static void update(struct warp *warp, const struct touch *touch, unsigned lane)
     define(touch->window->shadow, shadow_offset(touch, lane), touch->bytes);
 }
 
+// For accesses of whole words.
+static inline bool are_origins_defined(const struct touch *touch, unsigned bytes)
+{
+    const uint16_t *origins =
+        touch->window->shadow->origins + (touch->window->host - touch->window->shadow->host);
+    uint64_t any = 0;
+    EACH_ACTIVE_LANE (lane, touch->mask)
+        for (unsigned at = 0; at < bytes; at += 4) {
+            uint64_t four;
+            memcpy(&four, origins + touch->offsets[lane] + at, sizeof four);
+            any |= four;
+        }
+    return !any;
+}
+
+static bool is_surely_defined(const struct touch *touch)
+{
+    const struct shadow *shadow = touch->window->shadow;
+    if (!shadow->origins && (!shadow->written || shadow->written_prefix_bytes >= shadow->bytes))
+        return true;
+    if (touch->is_contiguous)
+        return is_defined(shadow, shadow_offset(touch, 0), LANES * touch->bytes);
+    if (!shadow->origins)
+        return false;
+    return touch->bytes == 4 ? are_origins_defined(touch, 4)
+                             : touch->bytes % 4 == 0 && are_origins_defined(touch, touch->bytes);
+}
+
 void undefined_touch(struct warp *warp, const struct touch *touch)
 {
     const struct op *op = touch->op;
@@ -108,6 +138,8 @@ void undefined_touch(struct warp *warp, const struct touch *touch)
         lane_mask tainted = 0;
         for (unsigned i = 1; warp->has_undefined && opcode == OP_ST && i < op->in_count; i++)
             tainted |= taint_lanes(warp, op->in[i]) & touch->mask;
+        if (!tainted && !shadow->origins && !shadow->written)
+            return;
         if (touch->is_contiguous && !tainted) {
             define(shadow, shadow_offset(touch, 0), LANES * touch->bytes);
             return;
@@ -120,8 +152,7 @@ void undefined_touch(struct warp *warp, const struct touch *touch)
         return;
     }
     bool is_load = opcode == OP_LD || opcode == OP_LDU;
-    if ((!shadow->origins && !shadow->written) || (!is_load && touch->kind != ACCESS_ATOMIC) ||
-        (touch->is_contiguous && is_defined(shadow, shadow_offset(touch, 0), LANES * touch->bytes)))
+    if ((!is_load && touch->kind != ACCESS_ATOMIC) || is_surely_defined(touch))
         return;
     EACH_ACTIVE_LANE (lane, touch->mask)
         if (!is_defined(shadow, shadow_offset(touch, lane), touch->bytes))
