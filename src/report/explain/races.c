@@ -208,29 +208,39 @@ static const char *describe_parties(const struct draft *draft, const struct race
     return finding->missing == MISSING_LOCKSTEP ? "the lanes of a warp" : "threads";
 }
 
+// Where in a library's own source the access is.
+static const char *library_line(const struct draft *draft, const struct side *side)
+{
+    struct place innermost = {.at = side->place.count ? side->place.frames : NULL};
+    return sides_line(draft, &innermost, NULL);
+}
+
+static void tell_other_side(struct draft *draft, const struct race *race)
+{
+    const struct side *first = &race->first;
+    const char *other = draft_say(draft, "%s %s it", sides_thread(draft, first->threads), verbs[first->kind]);
+    if (first->place.at && !race->is_one_line) {
+        draft_add_note(draft, "conflicts", draft_say(draft, "%s here, and nothing orders the two", other), first->place);
+        return;
+    }
+    bool is_in_library = !first->place.at || first->place.at != first->place.frames;
+    draft_add_fact(draft, draft_say(draft, "%s%s, and nothing orders the two", other, race->is_one_line ? " on this same line" : ""));
+    if (is_in_library && library_line(draft, first) && library_line(draft, &race->second))
+        draft_add_fact(draft, draft_say(draft, "the accesses are at %s and %s", library_line(draft, &race->second), library_line(draft, first)));
+}
+
 void explain_data_race(struct draft *draft)
 {
     struct race race = study(draft);
     struct explanation *out = &draft->out;
-    const char *element = sides_element(draft), *parties = describe_parties(draft, &race);
-    out->message = draft_say(draft, "%s %s %s race on %s", parties,
-                             draft->is_library_kernel || draft->finding->missing == MISSING_COPY_WAIT ||
-                                     draft->finding->missing == MISSING_LOCKSTEP
-                                 ? "in"
-                                 : "of",
-                             draft->actor, sides_object(draft));
-    out->label = draft_say(draft, "%s %s %s", sides_thread(draft, race.second.threads),
-                           verbs[race.second.kind], element ? element : "it");
-    out->help = advise(draft, &race);
-
-    const char *other =
-        draft_say(draft, "%s %s it", sides_thread(draft, race.first.threads), verbs[race.first.kind]);
-    if (race.is_one_line || !race.first.place.at)
-        draft_add_fact(draft, draft_say(draft, "%s%s, and nothing orders the two", other,
-                                        race.is_one_line ? " on this same line" : ""));
-    if (!race.is_one_line)
-        draft_add_note(draft, "conflicts", draft_say(draft, "%s here, and nothing orders the two", other),
-                       race.first.place);
+    const char *element = sides_element(draft);
+    out->message = draft_say(draft, "%s in %s race on %s", describe_parties(draft, &race), draft->actor, sides_object(draft));
+    out->label = draft_say(draft, "%s %s %s", sides_thread(draft, race.second.threads), verbs[race.second.kind], element ? element : "it");
+    if (draft->is_library_kernel && !race.first.place.at && !race.second.place.at)
+        out->help = "both accesses are the library's own: check that the call's input and output overlap only where it allows that, and that no two items go to one index";
+    else
+        out->help = advise(draft, &race);
+    tell_other_side(draft, &race);
     draft_tell_history(draft);
     draft_tell_launch(draft);
 }

@@ -82,6 +82,8 @@ static const char *advise(const struct draft *draft)
     const struct finding *finding = draft->finding;
     if (is_global(&finding->object))
         return advise_on_global(draft);
+    if (draft->is_library_kernel && !draft->device.at)
+        return "this memory is the library's own: check the call's counts, and that its input is sorted where it has to be";
     if (finding->object.kind == OBJECT_LOCAL)
         return "a local array starts with whatever was there: declare it with `= {}`, or read only the "
                "elements that were set";
@@ -103,6 +105,8 @@ void explain_uninitialized_read(struct draft *draft)
     draft->out.help = advise(draft);
     if (finding->object.kind && finding->object.kind != OBJECT_LOCAL)
         draft_add_fact(draft, describe_extent(draft));
+    if (!draft->device.at && draft->device.count && draft->device.frames->file)
+        draft_add_fact(draft, draft_say(draft, "the read is at %s", sides_line(draft, &(struct place){.at = draft->device.frames}, NULL)));
     draft_tell_threads(draft);
     explain_undefined_use(draft);
     draft_tell_history(draft);
