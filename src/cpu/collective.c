@@ -139,9 +139,12 @@ static void complete(struct warp *warp, const struct op *op, lane_mask lanes, la
 // Of the collectives, only __syncwarp orders memory.
 static void order_lanes(struct warp *warp, const struct ptx_form *form, lane_mask present)
 {
-    while (present && ptx_has(form, MOD_WARP) && warp->block->grid->tracks_races) {
+    while (present && warp->block->grid->tracks_races) {
         lane_mask members = (warp->offered.members[first_lane(present)] & present) | (present & -present);
-        order_sync_lanes(warp, members);
+        if (ptx_has(form, MOD_WARP))
+            order_sync_lanes(warp, members);
+        else
+            idioms_converge(warp, members);
         present &= ~members;
     }
 }

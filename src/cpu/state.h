@@ -3,6 +3,7 @@
 
 #include "cpu/code.h"
 #include "cpu/program.h"
+#include "cpu/shadow/idioms.h"
 #include "cpu/shadow/race.h"
 #include "cpu/shadow/shadow.h"
 #include "cpu/watch.h"
@@ -86,6 +87,7 @@ struct block {
     struct shadow shadow; // of its shared memory
     struct block_order order;
     struct block_races races;
+    struct block_idioms idioms;
     VECTOR(struct undefined_source) sources;
     struct watch watch;
     struct warp warps[];

@@ -120,6 +120,8 @@ static void run_group(struct warp *warp, struct group group, uint32_t rank_limit
         }
         warp->slice -= at->loop_cost;
         warp->worker->spent++;
+        if (warp->has_undefined && at->exit)
+            idioms_excuse_read_ahead(warp, at, group.lanes);
         lane_mask leaving = !at->exit          ? 0
                             : warp->needs_care ? prepare_carefully(warp, at->exit, group.lanes)
                                                : guarded(warp, at->exit, group.lanes);

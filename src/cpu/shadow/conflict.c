@@ -96,6 +96,11 @@ static bool stores_same_value(const struct check *check, const uint8_t *host)
     return check->stored && !memcmp(check->stored, host, check->touch->bytes);
 }
 
+static bool ignores_silent_stores(const struct check *check)
+{
+    return !check->is_shared && idioms_excuse_silent_store(check->warp);
+}
+
 // `earlier` is not known to be ordered.
 static void judge(const struct check *check, unsigned lane, const uint8_t *host, uint64_t record,
                   uint64_t earlier)
@@ -111,7 +116,10 @@ static void judge(const struct check *check, unsigned lane, const uint8_t *host,
     if ((record & MANNER_STRENGTH) && !(earlier & MANNER_IN_FLIGHT) &&
         order_would_know(check->warp, race_moment(check->warp->block->grid, earlier)))
         return;
-    race_report(check->warp, check->touch, lane, record, earlier);
+    const struct touch *touch = check->touch;
+    struct race race = {record, earlier, touch->window->start + touch_offset(touch, lane), touch->bytes};
+    if (!idioms_excuse_race(check->warp, &race, host))
+        race_report(check->warp, &race);
 }
 
 static inline uint64_t cell_get(const struct chunk *chunk, enum plane plane, size_t index)
@@ -131,6 +139,8 @@ static inline void cell_set(const struct check *check, struct chunk *chunk, enum
 static inline void check_plain_write(const struct check *check, struct chunk *chunk, size_t index,
                                      unsigned lane, const uint8_t *host, uint64_t record)
 {
+    if (ignores_silent_stores(check) && stores_same_value(check, host))
+        return;
     uint64_t write = cell_get(chunk, PLANE_WRITE, index);
     bool is_after_write = is_ordered(check, lane, record, write);
     // Storing what another thread is storing changes nothing for anyone.
@@ -288,7 +298,7 @@ static void check_lanes(struct check *check, uint64_t first_record)
     unsigned manner = first_record % (1 << MANNER_BITS);
     bool is_read = !manner && form->opcode == OP_LD;
     bool is_store = manner == MANNER_WRITES && form->opcode == OP_ST && form->vector == 1 &&
-                    !check->warp->block->races.agreements.count;
+                    !check->warp->block->races.agreements.count && !ignores_silent_stores(check);
     struct chunk *held = NULL;
     for (lane_mask lanes = touch->mask; lanes; lanes &= lanes - 1) {
         if (touch->bytes == 4 && (is_read || is_store))

@@ -50,6 +50,7 @@ static void destroy_release(void *value)
 void order_end(struct grid *grid)
 {
     map_release(&grid->order.released, destroy_release);
+    view_drop(&grid->order.finished_reads, grid->order.levels);
 }
 
 static void drop_views(struct view **views, size_t count, unsigned levels)
@@ -172,6 +173,11 @@ void order_sync_lanes(struct warp *warp, lane_mask members)
         EACH_ACTIVE_LANE (member, members)
             memcpy(order->seen_lanes[member], seen, sizeof seen);
     }
+    order_share_views(warp, members);
+}
+
+void order_share_views(struct warp *warp, lane_mask members)
+{
     struct view *together = NULL;
     gather_views(warp, members, &together);
     teach(warp, members, together);
@@ -209,7 +215,9 @@ static void order_whole_block(struct block *block)
 
 bool order_depart(struct block *block, struct barrier *barrier)
 {
-    bool is_whole = !(block->live_warps & ~barrier->waiting_warps);
+    // A warp that only arrived has gone on since, even if it has now exited.
+    bool is_whole = !(block->live_warps & ~barrier->waiting_warps) &&
+                    barrier->arrivals == (unsigned)__builtin_popcount(barrier->waiting_warps);
     if (is_whole)
         order_whole_block(block);
     EACH_ACTIVE_LANE (index, is_whole ? 0 : barrier->waiting_warps) {

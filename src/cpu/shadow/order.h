@@ -42,7 +42,8 @@ struct grid_order {
     unsigned levels;
     atomic_bool has_releases, has_block_scope_release;
     pthread_mutex_t lock;
-    struct map released; // by address, at device scope
+    struct map released;         // by address, at device scope
+    struct view *finished_reads; // by block; see idioms.c
 };
 
 // One thread at one time.
@@ -67,6 +68,8 @@ bool order_knows(const struct warp *warp, unsigned lane, struct moment earlier);
 bool order_would_know(const struct warp *warp, struct moment earlier);
 
 void order_sync_lanes(struct warp *warp, lane_mask members);
+// The part of that which passes on what the lanes have acquired.
+void order_share_views(struct warp *warp, lane_mask members);
 void order_arrive(struct warp *warp, struct barrier *barrier);
 // The barrier lets its waiting warps go. Returns whether that ordered the whole block.
 bool order_depart(struct block *block, struct barrier *barrier);

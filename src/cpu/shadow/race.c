@@ -62,6 +62,7 @@ void race_reset(struct block *block)
     if (block->observed.count)
         memset(races->reported, 0, sizeof races->reported);
     order_reset(block);
+    idioms_reset(block);
 }
 
 void race_release(struct block *block)
@@ -131,6 +132,7 @@ void race_touch(struct warp *warp, const struct touch *touch)
 {
     struct block *block = warp->block;
     const struct grid_races *races = &block->grid->races;
+    idioms_touch(warp, touch);
     uint64_t site = race_site_number(warp, touch->op);
     if (!site || block->order.clock >= races->latest_time) {
         race_report_limit(warp, touch->op, RACE_LIMIT_LAUNCH_SIZE);

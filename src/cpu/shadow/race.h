@@ -24,6 +24,13 @@ struct race_site {
     size_t call_count;
 };
 
+// Two accesses that nothing orders. The rest is about `record`, the later one.
+struct race {
+    uint64_t record, earlier;
+    device_address address;
+    uint32_t bytes;
+};
+
 struct grid_races {
     unsigned block_shift, time_shift;
     uint32_t latest_time;
@@ -94,6 +101,6 @@ void conflict_check(struct warp *warp, const struct touch *touch, uint64_t first
 uint32_t race_site_number(struct warp *warp, const struct op *op);
 void race_find_writable(struct grid *grid);
 // verdict.c
-void race_report(struct warp *warp, const struct touch *touch, unsigned lane, uint64_t record,
-                 uint64_t earlier);
+const struct race_site *race_site_of(struct grid *grid, uint64_t record);
+void race_report(struct warp *warp, const struct race *race);
 void race_report_limit(struct warp *warp, const struct op *op, enum race_limit limit);

@@ -80,6 +80,11 @@ uint16_t sources_add_shuffle(struct warp *warp, const struct op *op, lane_mask p
     return origin;
 }
 
+device_address sources_address(const struct warp *warp, uint16_t origin)
+{
+    return warp->block->sources.items[origin / 2 - 1].address;
+}
+
 static void count_written(const struct shadow *shadow, struct finding *finding)
 {
     for (uint64_t offset = 0; offset < shadow->bytes; offset += 64) {

@@ -171,6 +171,9 @@ static struct undefined result_of(const struct warp *warp, const struct op *op, 
         return (struct undefined){computed_bits(form, values.in, bits), origin | ORIGIN_COMPUTED};
     if (form->opcode == OP_SELP)
         origin = origins[!values.in[2]];
+    // Copies move whole bytes. Any other shift is a multiplication or a division.
+    if ((form->opcode == OP_SHL || form->opcode == OP_SHR) && values.in[1] % 8)
+        origin |= ORIGIN_COMPUTED;
     memcpy(values.in, bits, moved * sizeof *bits);
     scalar_evaluate(form, &values);
     return (struct undefined){values.out[0], origin};

@@ -77,7 +77,9 @@ static void store(struct warp *warp, const struct touch *touch, unsigned lane)
     struct shadow *shadow = touch->window->shadow;
     for (unsigned i = 0, bytes = ptx_type_bytes(type); i < op->form->vector; i++) {
         struct undefined value = taint_get(warp, op->in[1 + i], lane);
-        if (extend(value.bits, type) && (value.origin & ORIGIN_COMPUTED) && touch->window->is_global) {
+        // Padding is copied out of memory, but nobody means to keep what an absent lane gave.
+        if (extend(value.bits, type) && touch->window->is_global &&
+            ((value.origin & ORIGIN_COMPUTED) || !sources_address(warp, value.origin))) {
             sources_report(warp, op, lane, value.origin, USE_RESULT);
             value.bits = 0;
         }

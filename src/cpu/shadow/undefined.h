@@ -47,4 +47,6 @@ uint16_t sources_add_read(struct warp *warp, const struct touch *touch, unsigned
 uint16_t sources_add_shuffle(struct warp *warp, const struct op *op, lane_mask present, unsigned source_lane);
 void sources_report(struct warp *warp, const struct op *op, unsigned lane, uint16_t origin,
                     enum undefined_use use);
+// What the source read; 0 for a shuffle.
+device_address sources_address(const struct warp *warp, uint16_t origin);
 void sources_reset(struct block *block);

@@ -2,7 +2,6 @@
 #include "cpu/objects.h"
 #include "cpu/observe.h"
 #include "cpu/shadow/race.h"
-#include "cpu/touch.h"
 
 #include <string.h>
 
@@ -80,50 +79,58 @@ static bool is_reported(struct block *block, uint64_t key)
     return was;
 }
 
-void race_report(struct warp *warp, const struct touch *touch, unsigned lane, uint64_t record,
-                 uint64_t earlier)
+const struct race_site *race_site_of(struct grid *grid, uint64_t record)
+{
+    pthread_mutex_lock(&grid->lock);
+    const struct race_site *site = grid->races.sites.items[site_number(record) - 1];
+    pthread_mutex_unlock(&grid->lock);
+    return site;
+}
+
+void race_report(struct warp *warp, const struct race *race)
 {
     struct grid *grid = warp->block->grid;
+    uint64_t record = race->record, earlier = race->earlier;
     enum missing_order missing = diagnose(warp, record, earlier);
     uint64_t own = site_number(record), other = site_number(earlier);
     uint64_t pair = min_u64(own, other) << SITE_BITS | max_u64(own, other);
     if (is_reported(warp->block, pair * MISSING_ORDER_COUNT + missing))
         return;
 
-    pthread_mutex_lock(&grid->lock);
-    const struct race_site *site = grid->races.sites.items[other - 1];
-    pthread_mutex_unlock(&grid->lock);
+    const struct race_site *own_site = race_site_of(grid, record), *site = race_site_of(grid, earlier);
+    unsigned lane = race_moment(grid, record).thread % LANES;
     bool is_under_lock = missing != MISSING_GRID_ORDER && missing > MISSING_ATOMIC;
-    if (!is_under_lock && both_update(touch->op, site->op))
+    if (!is_under_lock && both_update(own_site->op, site->op))
         missing = MISSING_ATOMIC;
 
     bool is_first;
     struct observation *observation =
-        observe_begin(warp, own < other ? touch->op : site->op, lane, ~pair, CUDA_SUCCESS, &is_first);
+        observe_begin(warp, own < other ? own_site->op : site->op, lane, ~pair, CUDA_SUCCESS, &is_first);
     struct finding *finding = &observation->finding;
     // The widest gap between the two sides decides the remedy.
     if (finding->cause != CAUSE_DATA_RACE || missing > finding->missing ||
         (is_first && missing == finding->missing)) {
-        device_address address = touch->window->start + touch_offset(touch, lane);
+        device_address address = race->address;
         struct moment moment = race_moment(grid, earlier);
         *finding = (struct finding){
             .cause = CAUSE_DATA_RACE,
             .threads = {.block = warp->block->position,
                         .thread = xyz_position(grid->launch->block, warp->index * LANES + lane)},
-            .access = {.kind = touch->kind,
+            .access = {.kind = kind_of(own_site, record),
                        .address = address,
                        .lowest = address,
                        .highest = address,
-                       .bytes = touch->bytes},
+                       .bytes = race->bytes},
             .other_threads = {.block = xyz_position(grid->launch->grid, moment.block),
                               .thread = xyz_position(grid->launch->block, moment.thread)},
             .other_access = kind_of(site, earlier),
             .missing = missing,
         };
         struct own_object object = objects_find(warp, address, address);
-        objects_describe_reached(&object, touch->op, address, finding);
+        objects_describe_reached(&object, own_site->op, address, finding);
         observation->has_own_threads = true;
-        observe_place(observation, warp->frame, touch->op);
+        observation->call_count = own_site->call_count;
+        memcpy(observation->calls, own_site->calls, sizeof own_site->calls);
         observation->other_call_count = site->call_count;
         memcpy(observation->other_calls, site->calls, sizeof site->calls);
     }
