@@ -208,13 +208,6 @@ static const char *describe_parties(const struct draft *draft, const struct race
     return finding->missing == MISSING_LOCKSTEP ? "the lanes of a warp" : "threads";
 }
 
-// Where in a library's own source the access is.
-static const char *library_line(const struct draft *draft, const struct side *side)
-{
-    struct place innermost = {.at = side->place.count ? side->place.frames : NULL};
-    return sides_line(draft, &innermost, NULL);
-}
-
 static void tell_other_side(struct draft *draft, const struct race *race)
 {
     const struct side *first = &race->first;
@@ -225,8 +218,8 @@ static void tell_other_side(struct draft *draft, const struct race *race)
     }
     bool is_in_library = !first->place.at || first->place.at != first->place.frames;
     draft_add_fact(draft, draft_say(draft, "%s%s, and nothing orders the two", other, race->is_one_line ? " on this same line" : ""));
-    if (is_in_library && library_line(draft, first) && library_line(draft, &race->second))
-        draft_add_fact(draft, draft_say(draft, "the accesses are at %s and %s", library_line(draft, &race->second), library_line(draft, first)));
+    if (is_in_library && sides_innermost_line(draft, &first->place) && sides_innermost_line(draft, &race->second.place))
+        draft_add_fact(draft, draft_say(draft, "the accesses are at %s and %s", sides_innermost_line(draft, &race->second.place), sides_innermost_line(draft, &first->place)));
 }
 
 void explain_data_race(struct draft *draft)

@@ -26,6 +26,11 @@ const char *sides_line(const struct draft *draft, const struct place *place, con
     return draft_say(draft, "%s:%u", basename(at->file), at->line);
 }
 
+const char *sides_innermost_line(const struct draft *draft, const struct place *place)
+{
+    return sides_line(draft, &(struct place){.at = place->count ? place->frames : NULL}, NULL);
+}
+
 static const char *describe_index(const struct draft *draft, const char *noun, struct xyz index,
                                   struct xyz shape)
 {

@@ -10,6 +10,8 @@ struct place sides_other_place(const struct draft *draft);
 bool sides_share_line(const struct place *a, const struct place *b);
 // "line 12", or "tile.cuh:12" outside the file of the finding's location; `otherwise` without a line.
 const char *sides_line(const struct draft *draft, const struct place *place, const char *otherwise);
+// The same for its first frame, which may be in a library; or NULL.
+const char *sides_innermost_line(const struct draft *draft, const struct place *place);
 
 // "thread 5", "thread (5,1,0) of block 2": with no more coordinates than the launch has.
 const char *sides_thread(const struct draft *draft, const struct thread_facts *threads);

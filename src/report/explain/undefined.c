@@ -14,7 +14,9 @@ void explain_undefined_use(struct draft *draft)
     };
     const char *use = uses[draft->finding->use];
     struct place place = sides_other_place(draft);
-    if (!place.at || sides_share_line(&place, &draft->device))
+    if (!place.at && sides_innermost_line(draft, &place))
+        draft_add_fact(draft, draft_say(draft, "the value %s at %s", use, sides_innermost_line(draft, &place)));
+    else if (!place.at || sides_share_line(&place, &draft->device))
         draft_add_fact(draft, draft_say(draft, "the value %s", use));
     else
         draft_add_note(draft, "used", draft_say(draft, "the value %s here", use), place);
@@ -105,8 +107,8 @@ void explain_uninitialized_read(struct draft *draft)
     draft->out.help = advise(draft);
     if (finding->object.kind && finding->object.kind != OBJECT_LOCAL)
         draft_add_fact(draft, describe_extent(draft));
-    if (!draft->device.at && draft->device.count && draft->device.frames->file)
-        draft_add_fact(draft, draft_say(draft, "the read is at %s", sides_line(draft, &(struct place){.at = draft->device.frames}, NULL)));
+    if (!draft->device.at && sides_innermost_line(draft, &draft->device))
+        draft_add_fact(draft, draft_say(draft, "the read is at %s", sides_innermost_line(draft, &draft->device)));
     draft_tell_threads(draft);
     explain_undefined_use(draft);
     draft_tell_history(draft);
