@@ -29,8 +29,9 @@ struct body {
     struct lines lines;
 };
 
-static const struct ptx_form *intern_form(struct ptx_module *module, const char *spelling, size_t length)
+const struct ptx_form *parser_form(struct parser *parser, const char *spelling, size_t length)
 {
+    struct ptx_module *module = parser->module;
     struct ptx_form *form = map_get(&module->forms, spelling, length);
     if (!form) {
         form = arena_alloc(&module->arena, sizeof *form);
@@ -165,7 +166,7 @@ static void read_instruction(struct body *body, struct ptx_instruction instructi
         memcpy(joined + name.length, part.text, part.length);
         name.length += part.length;
     }
-    instruction.form = intern_form(body->parser->module, name.text, name.length);
+    instruction.form = parser_form(body->parser, name.text, name.length);
     while (scan_until(scanner, ";")) {
         if (body->operands.count)
             scan_expect(scanner, ",");
@@ -210,7 +211,7 @@ static void read_label(struct body *body, struct token name)
         VECTOR_PUSH(&function->labels, (struct ptx_label){kept, function->instructions.count});
         map_put(&body->scope->labels, name.text, name.length, (void *)(uintptr_t)(label.index + 1));
         VECTOR_PUSH(&body->operands, label);
-        append(body, (struct ptx_instruction){.form = intern_form(parser->module, "", 0)});
+        append(body, (struct ptx_instruction){.form = parser_form(parser, "", 0)});
     }
 }
 
@@ -242,8 +243,7 @@ static void read_scope(struct body *body, int depth)
         } else if (scan_accept(scanner, ".pragma")) {
             struct ptx_operand text = {.kind = OPERAND_PROTOTYPE, .text = read_text_to_semicolon(body)};
             VECTOR_PUSH(&body->operands, text);
-            append(body, (struct ptx_instruction){
-                             .form = intern_form(parser->module, ".pragma", strlen(".pragma"))});
+            append(body, (struct ptx_instruction){.form = parser_form(parser, ".pragma", strlen(".pragma"))});
         } else if (declare_is_next(parser)) {
             declare_statement(parser, LINKAGE_LOCAL);
         } else if (!scan_accept(scanner, ";")) {

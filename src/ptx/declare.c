@@ -203,8 +203,8 @@ static void read_dimensions(struct scanner *scanner, struct ptx_variable *variab
     }
 }
 
-static struct ptx_variable *add_variable(struct parser *parser, struct token name,
-                                         struct ptx_variable declared)
+struct ptx_variable *declare_add_variable(struct parser *parser, struct token name,
+                                          struct ptx_variable declared)
 {
     struct ptx_module *module = parser->module;
     struct ptx_variable *holder = map_get(&module->variables_by_name, name.text, name.length);
@@ -231,7 +231,7 @@ static void declare_variable(struct parser *parser, struct token name, struct pt
     struct ptx_variable *variable = map_get(&parser->module->variables_by_name, name.text, name.length);
     bool is_known = variable && variable->linkage != LINKAGE_LOCAL && declared.linkage != LINKAGE_LOCAL;
     if (!is_known) {
-        variable = add_variable(parser, name, declared);
+        variable = declare_add_variable(parser, name, declared);
         if (parser->function)
             VECTOR_PUSH(&parser->function->variables, variable);
     }
@@ -266,7 +266,7 @@ struct ptx_variable *declare_formal(struct parser *parser)
     struct declaration declaration = read_qualifiers(&parser->scanner, LINKAGE_LOCAL);
     struct token name = scan_take_kind(&parser->scanner, TOKEN_WORD, "a parameter");
     read_dimensions(&parser->scanner, &declaration.variable);
-    struct ptx_variable *variable = add_variable(parser, name, declaration.variable);
+    struct ptx_variable *variable = declare_add_variable(parser, name, declaration.variable);
     variable->space = SPACE_PARAM;
     variable->is_formal = true;
     if (declaration.is_register)

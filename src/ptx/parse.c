@@ -239,6 +239,8 @@ static void read_function(struct parser *parser, enum ptx_linkage linkage, bool 
         function->has_body = true;
         function->linkage = linkage;
         body_parse(parser);
+        if (!scanner->failed && !parser->module->is_debug)
+            depot_split(parser);
     }
     parser_unbind(parser, outer_bindings);
     parser->function = NULL;

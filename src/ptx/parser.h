@@ -45,4 +45,11 @@ bool declare_is_next(const struct parser *parser);
 void declare_statement(struct parser *parser, enum ptx_linkage linkage);
 struct ptx_variable *declare_formal(struct parser *parser);
 
+// Enters it in the module under a unique name, but binds no name to it.
+struct ptx_variable *declare_add_variable(struct parser *parser, struct token name,
+                                          struct ptx_variable declared);
+
+// The one form of that spelling. The empty one is a label's.
+const struct ptx_form *parser_form(struct parser *parser, const char *spelling, size_t length);
 void body_parse(struct parser *parser);
+void depot_split(struct parser *parser);

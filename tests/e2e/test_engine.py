@@ -1,0 +1,29 @@
+"""The CPU engine computes what a GPU does, with either set of lane loops."""
+
+import pytest
+
+from conftest import TESTS
+
+LOOPS = pytest.mark.parametrize("env", [{}, {"CUWHY_PORTABLE": "1"}], ids=["chosen", "portable"])
+
+
+@LOOPS
+def test_arithmetic_matches_a_gpu(build, cuwhy, env):
+    result = cuwhy(build("arithmetic.cu"), env=env)
+    result.assert_clean()
+    assert result.stdout.splitlines() == (TESTS / "programs" / "arithmetic.txt").read_text().splitlines()
+
+
+@LOOPS
+@pytest.mark.parametrize("flags", [[], ["-G"]], ids=["optimised", "debug"])
+@pytest.mark.parametrize("mode", ["diverge", "meet", "relay"])
+def test_control_flow(build, cuwhy, mode, flags, env):
+    result = cuwhy(build("control.cu", *flags), mode, env=env)
+    result.assert_clean()
+    assert result.stdout == "ok\n"
+
+
+def test_shadow_memory_follows_what_is_touched(build, cuwhy):
+    result = cuwhy(build("control.cu"), "shadow")
+    result.assert_clean()
+    assert 100 < int(result.stdout.split()[0]) <= 500
