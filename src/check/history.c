@@ -8,6 +8,9 @@
 
 #include <stdlib.h>
 
+// A loop that fills a tile by many launches or copies keeps only its latest apart.
+enum { MAX_KINDRED_TRACES = 64, MAX_COUNTER_BYTES = 8 };
+
 struct tile {
     device_address start;
     bool is_host_visible;
@@ -92,11 +95,15 @@ static bool is_handover(const struct judgement *judgement, enum usage own, const
            may_overlap(judgement, own, trace);
 }
 
+static bool is_near(const struct patch *patch, const struct trace *trace)
+{
+    return patch->low < trace->patch.high && trace->patch.low < patch->high;
+}
+
 static bool is_unordered_use(const struct judgement *judgement, const struct patch *patch,
                              const struct trace *trace, device_address *address)
 {
-    return patch->low < trace->patch.high && trace->patch.low < patch->high &&
-           !order_precedes(trace->operation, judgement->operation) &&
+    return !order_precedes(trace->operation, judgement->operation) &&
            patch_meets(patch, &trace->patch, address);
 }
 
@@ -107,7 +114,7 @@ static void acquire_flags(struct judgement *judgement, const struct patch *patch
     device_address address;
     for (struct trace *trace = first_trace(judgement->history, patch->tile); trace;
          trace = LIST_NEXT(trace, in_tile))
-        if (is_handover(judgement, patch->usage, trace) &&
+        if (is_near(patch, trace) && is_handover(judgement, patch->usage, trace) &&
             is_unordered_use(judgement, patch, trace, &address))
             order_follow_flag(&judgement->history->order, judgement->operation, trace->operation);
 }
@@ -150,8 +157,7 @@ static void check_patch(struct judgement *judgement, const struct patch *patch)
     device_address address;
     for (struct trace *trace = first_trace(judgement->history, patch->tile); trace;
          trace = LIST_NEXT(trace, in_tile))
-        if (!may_overlap(judgement, patch->usage, trace) &&
-            is_unordered_use(judgement, patch, trace, &address))
+        if (is_near(patch, trace) && !may_overlap(judgement, patch->usage, trace) && is_unordered_use(judgement, patch, trace, &address))
             report(judgement, side_of(judgement->operation, patch), trace->operation, &trace->patch, address);
 }
 
@@ -160,7 +166,7 @@ static void check_patch(struct judgement *judgement, const struct patch *patch)
 static bool replaces(const struct trace *later, const struct trace *earlier)
 {
     enum usage usage = later->patch.usage;
-    if (later->patch.low >= earlier->patch.high || earlier->patch.low >= later->patch.high)
+    if (!is_near(&later->patch, earlier))
         return false;
     if (usage == USAGE_WRITE && usage_is_plain(earlier->patch.usage))
         return true;
@@ -169,14 +175,40 @@ static bool replaces(const struct trace *later, const struct trace *earlier)
            order_precedes(earlier->operation, later->operation);
 }
 
-// Programs poll counters in pinned memory with no more ado. In managed memory, one without a fence is a
-// result.
+static bool is_kindred(const struct trace *a, const struct trace *b)
+{
+    return a->patch.site == b->patch.site && a->patch.usage == b->patch.usage && usage_is_plain(a->patch.usage) &&
+           a->operation->origin.stack == b->operation->origin.stack &&
+           a->operation->moment.timeline == b->operation->moment.timeline && !b->operation->waited_at;
+}
+
+// Bytes that pass to an earlier operation can only seem better ordered than they are.
+static void thin_out(struct history *history, const struct trace *added)
+{
+    struct trace *later = NULL;
+    size_t kindred = 0;
+    for (struct trace *trace = LIST_NEXT(added, in_tile), *next; trace; trace = next) {
+        next = LIST_NEXT(trace, in_tile);
+        if (replaces(added, trace) && !patch_subtract(&trace->patch, &added->patch)) {
+            remove_trace(history, trace);
+        } else if (is_kindred(added, trace)) {
+            if (++kindred > MAX_KINDRED_TRACES) {
+                patch_unite(&trace->patch, &later->patch);
+                remove_trace(history, later);
+            }
+            later = trace;
+        }
+    }
+}
+
+// Programs poll counters with no fence. In managed memory, a sum of data or a whole histogram is a result.
 static bool is_flag_for_host(const struct patch *patch)
 {
     struct allocation object;
-    if (patch->usage == USAGE_TALLY)
-        return ledger_find(patch->tile + patch->low, 0, &object) && ledger_is_host_memory(&object);
-    return !usage_is_plain(patch->usage);
+    if (patch->usage != USAGE_TALLY)
+        return !usage_is_plain(patch->usage);
+    return (patch->site->may_count && patch->high - patch->low <= MAX_COUNTER_BYTES) ||
+           (ledger_find(patch->tile + patch->low, 0, &object) && ledger_is_host_memory(&object));
 }
 
 static void add_trace(struct history *history, struct operation *operation, struct patch patch)
@@ -192,11 +224,7 @@ static void add_trace(struct history *history, struct operation *operation, stru
     *added = (struct trace){patch, order_hold(operation), .tile = tile};
     LIST_INSERT_HEAD(&tile->traces, added, in_tile);
     LIST_INSERT_HEAD(&operation->traces, added, in_operation);
-    for (struct trace *trace = LIST_NEXT(added, in_tile), *next; trace; trace = next) {
-        next = LIST_NEXT(trace, in_tile);
-        if (replaces(added, trace) && !patch_subtract(&trace->patch, &patch))
-            remove_trace(history, trace);
-    }
+    thin_out(history, added);
     note_change(history, tile);
     if (tile->is_host_visible && usage_writes(patch.usage) && is_flag_for_host(&patch)) {
         operation->has_host_flags = true;

@@ -132,14 +132,15 @@ bool patch_subtract(struct patch *from, const struct patch *taken)
     return patch_tighten(from);
 }
 
-static void extend(struct patch *patch, const struct patch *later)
+void patch_unite(struct patch *into, const struct patch *added)
 {
-    if (patch->bits || patch->high != later->low) {
-        unsigned shift = refine(patch, later);
-        for (size_t i = first_word(later->low, shift); i < end_word(later->high, shift); i++)
-            patch->bits[i] |= word_at(later, shift, i);
+    if (into->bits || added->bits || into->high != added->low) {
+        unsigned shift = refine(into, added);
+        for (size_t i = first_word(added->low, shift); i < end_word(added->high, shift); i++)
+            into->bits[i] |= word_at(added, shift, i);
     }
-    patch->high = later->high;
+    into->low = min_u64(into->low, added->low);
+    into->high = max_u64(into->high, added->high);
 }
 
 void patches_add_range(struct patches *patches, device_address start, uint64_t bytes, enum usage usage)
@@ -147,8 +148,8 @@ void patches_add_range(struct patches *patches, device_address start, uint64_t b
     for (device_address end = start + bytes; start < end; start = tile_of(start) + TILE_BYTES) {
         struct patch patch = patch_of_range(start, end - start, usage);
         struct patch *last = patches->count ? &patches->items[patches->count - 1] : NULL;
-        if (last && last->tile == patch.tile && last->usage == usage && last->high <= patch.low)
-            extend(last, &patch);
+        if (last && last->tile == patch.tile && last->usage == usage)
+            patch_unite(last, &patch);
         else
             VECTOR_PUSH(patches, patch);
     }

@@ -19,6 +19,7 @@ enum usage {
 // A line of device code, and the calls that led to it. It stays valid.
 struct site {
     uint32_t line;
+    bool may_count; // an atomic update by what may be a constant, as in a count of finished blocks
     size_t call_count;
     struct ptx_place calls[];
 };
@@ -60,6 +61,7 @@ struct patch patch_blank(device_address tile, unsigned grain_shift, enum usage u
 bool patch_tighten(struct patch *patch);
 // For two patches of one tile: whether they share a byte, and the address of the first.
 bool patch_meets(const struct patch *a, const struct patch *b, device_address *first);
+void patch_unite(struct patch *into, const struct patch *added);
 // Returns whether any byte is left.
 bool patch_subtract(struct patch *from, const struct patch *taken);
 

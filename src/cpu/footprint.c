@@ -83,6 +83,14 @@ static enum usage usage_of(const struct touch *touch, const struct ptx_function 
     return has_fence(kernel) ? USAGE_EXCHANGE : USAGE_TALLY;
 }
 
+// Outside a kernel's own code, as in a debug build, even a constant arrives in a register.
+static bool may_count(struct ptx_place place)
+{
+    const struct ptx_instruction *update = &place.function->instructions.items[place.instruction];
+    return ptx_type_class(update->form->types[0]) != CLASS_FLOAT &&
+           (!place.function->is_kernel || update->operands[update->operand_count - 1].kind != OPERAND_REGISTER);
+}
+
 static struct known_site *site_of_line(const struct ptx_place *calls, size_t count, enum usage usage)
 {
     static struct map sites;
@@ -100,7 +108,7 @@ static struct known_site *site_of_line(const struct ptx_place *calls, size_t cou
         return known;
     known = alloc_zeroed(1, sizeof *known);
     *known = (struct known_site){usage, alloc_zeroed(1, sizeof *known->site + count * sizeof *calls)};
-    *known->site = (struct site){stack.frames[0].line, count};
+    *known->site = (struct site){stack.frames[0].line, usage == USAGE_TALLY && may_count(*calls), count};
     memcpy(known->site->calls, calls, count * sizeof *calls);
     map_put(&sites, key, key_bytes, known);
     return known;

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { GAP_BYTES = 32 << 20, START_ALIGN_BYTES = 2 << 20 };
 
@@ -35,18 +36,24 @@ static device_address choose_start(uint64_t bytes)
     return 0;
 }
 
+static void *map_file(int file, device_address start, uint64_t bytes)
+{
+    void *host = mmap((void *)start, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | (start ? MAP_FIXED_NOREPLACE : 0), file, 0);
+    return host == MAP_FAILED ? NULL : host;
+}
+
 // Maps one piece of memory at `start` and somewhere else, and returns the second address.
 static void *map_twice(device_address start, uint64_t bytes)
 {
-    void *own = mmap((void *)start, bytes, PROT_READ | PROT_WRITE,
-                     MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
-    if (own == MAP_FAILED)
+    int file = memfd_create("cuwhy", MFD_CLOEXEC);
+    if (file < 0)
         return NULL;
-    void *second = mremap(own, 0, bytes, MREMAP_MAYMOVE);
-    if (second != MAP_FAILED)
-        return second;
-    munmap(own, bytes);
-    return NULL;
+    void *first = ftruncate(file, (off_t)bytes) ? NULL : map_file(file, start, bytes);
+    void *second = first ? map_file(file, 0, bytes) : NULL;
+    if (first && !second)
+        munmap(first, bytes);
+    close(file);
+    return second;
 }
 
 static void add_region(device_address start, uint64_t bytes, void *host, bool is_host_visible)

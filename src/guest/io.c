@@ -49,7 +49,7 @@ static long call(io_function *function, enum shape shape, bool is_written, const
                                                : (struct buffer){(void *)a[0], (size_t)a[2] * a[3]};
     const struct buffer *buffers = shape == SHAPE_VECTOR ? (const struct buffer *)a[1] : &one;
     size_t count = shape != SHAPE_VECTOR ? 1 : buffers && (unsigned)a[2] <= IOV_MAX ? (unsigned)a[2] : 0;
-    bool is_lent = lend(buffers, count, is_written);
+    bool is_lent = guard_is_on() && lend(buffers, count, is_written);
     long result = function(a[0], a[1], a[2], a[3], a[4], a[5]);
     if (is_lent)
         take_back(buffers, count);

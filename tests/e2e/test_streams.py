@@ -10,6 +10,8 @@ STREAMS = "streams.cu"
     [
         "unwaited 50000",
         "many-streams 5",
+        "piecewise 10000",
+        "progress",
         "persistent",
         "ping-pong",
         "released-by-thread",

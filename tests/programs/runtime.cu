@@ -70,6 +70,7 @@ static void boxes()
     cudaPitchedPtr volume;
     OK(cudaMalloc3D(&volume, {width, height, depth}));
     OK(cudaMemset3D(volume, 100, {width, height, depth}));
+    OK(cudaStreamSynchronize(0));
     OK(cudaMemset3DAsync(volume, 101, {1, 1, depth}, stream));
     cudaMemcpy3DParms copy = {};
     copy.srcPtr = {in, width, width, height}, copy.dstPtr = volume;

@@ -29,6 +29,11 @@ __global__ void increment(int *value)
     ++*value;
 }
 
+__global__ void count_block(int *done)
+{
+    atomicAdd(done, 1);
+}
+
 __global__ void store_late(int *out)
 {
     for (long long start = clock64(); clock64() - start < 50000000;) {
@@ -128,6 +133,24 @@ static void many_streams(int rounds)
         increment<<<1, 1>>>(values);
     }
     REQUIRE(fetch(values) == 2 * rounds);
+}
+
+static void piecewise(int count)
+{
+    int *values = on_device(count);
+    for (int i = 0; i < count; i++)
+        increment<<<1, 1>>>(values + i);
+    REQUIRE(fetch(values + count - 1) == 1);
+}
+
+static void progress()
+{
+    int *done;
+    CHECK(cudaMallocManaged(&done, sizeof *done));
+    *done = 0;
+    count_block<<<8, 1>>>(done);
+    while (*(volatile int *)done < 8) {
+    }
 }
 
 static void slow_producer()
@@ -261,6 +284,10 @@ int main(int count, char **arguments)
         unwaited(size);
     else if (mode == "many-streams")
         many_streams(size);
+    else if (mode == "piecewise")
+        piecewise(size);
+    else if (mode == "progress")
+        progress();
     else if (mode == "slow-producer")
         slow_producer();
     else if (mode == "upload")

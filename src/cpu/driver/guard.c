@@ -324,10 +324,15 @@ static void handle_step(void)
     leave(has_locked);
 }
 
+bool guard_is_on(void)
+{
+    return cpu_driver.checks_order;
+}
+
 bool guard_may_cover(const void *start, size_t bytes)
 {
     device_address address = (uintptr_t)start;
-    return cpu_driver.checks_order && bytes &&
+    return guard_is_on() && bytes &&
            ((address >= GLOBAL_WINDOW && address < GLOBAL_WINDOW_END) ||
             (address < highest_registered && address + bytes > lowest_registered));
 }

@@ -308,10 +308,8 @@ static void outwait_launches(void)
             break;
     }
     bool may_be_helped = !survey().is_total || survey().launches[GRID_WAITING_FOR_HOST];
-    for (struct task *task; (task = TAILQ_FIRST(&aside));) {
-        TAILQ_REMOVE(&aside, task, link);
-        task_end_launch(task, task->state == GRID_HOPELESS && !may_be_helped);
-    }
+    for (struct task *task; (task = TAILQ_FIRST(&aside));)
+        end_launch(task, task->state == GRID_HOPELESS && !may_be_helped);
 }
 
 void queue_drain(void)

@@ -132,7 +132,8 @@ static const char *advise(const struct draft *draft, const struct party *own, co
                   second->stream, second->facts->stream.graph_launch ? "the graph's launch" : second->line);
     if (seems_to_block(first))
         return draft_say(draft, "use the `Async` form of %s in %s, or %s", first->name, second->stream, wait);
-    return draft_say(draft, "%s; or put both in one stream", wait);
+    bool reuses = own->access == ACCESS_WRITE && other->facts->kind != PARTY_ALLOCATION && !is_reversed;
+    return draft_say(draft, "%s; or %s", wait, reuses ? "give each stream a buffer of its own" : "put both in one stream");
 }
 
 static void tell_rules(struct draft *draft, const struct party *own, const struct party *other)
@@ -169,8 +170,9 @@ void explain_stream_race(struct draft *draft)
     draft->out.message = headline(draft, &own, &other);
     const char *byte = draft_say(draft, "byte %" PRIu64, finding->access.address - finding->object.start);
     const char *deed = draft_say(draft, "%s %s", verb(&own), finding->object.kind ? byte : "it");
+    const char *where = share_graph(&own, &other) ? "one branch" : own.stream;
     draft->out.label = is_host(&own) ? draft_say(draft, "%s, without having waited", deed)
-                                     : draft_say(draft, "%s, in %s", deed, own.stream);
+                                     : draft_say(draft, "%s, in %s", deed, where);
     draft->out.help = advise(draft, &own, &other);
     tell_rules(draft, &own, &other);
     draft_add_note(draft, "conflicts", draft_say(draft, "%s %s it here", other.name, verb(&other)), other.at);
