@@ -121,7 +121,7 @@ static void acquire_flags(struct judgement *judgement, const struct patch *patch
 
 static struct race_side side_of(const struct operation *operation, const struct patch *patch)
 {
-    return (struct race_side){&operation->origin, patch->site, patch->usage};
+    return (struct race_side){&operation->origin, patch->line, patch->usage};
 }
 
 static void report(struct judgement *judgement, struct race_side own, struct operation *rival,
@@ -157,7 +157,8 @@ static void check_patch(struct judgement *judgement, const struct patch *patch)
     device_address address;
     for (struct trace *trace = first_trace(judgement->history, patch->tile); trace;
          trace = LIST_NEXT(trace, in_tile))
-        if (is_near(patch, trace) && !may_overlap(judgement, patch->usage, trace) && is_unordered_use(judgement, patch, trace, &address))
+        if (is_near(patch, trace) && !may_overlap(judgement, patch->usage, trace) &&
+            is_unordered_use(judgement, patch, trace, &address))
             report(judgement, side_of(judgement->operation, patch), trace->operation, &trace->patch, address);
 }
 
@@ -177,8 +178,8 @@ static bool replaces(const struct trace *later, const struct trace *earlier)
 
 static bool is_kindred(const struct trace *a, const struct trace *b)
 {
-    return a->patch.site == b->patch.site && a->patch.usage == b->patch.usage && usage_is_plain(a->patch.usage) &&
-           a->operation->origin.stack == b->operation->origin.stack &&
+    return a->patch.line == b->patch.line && a->patch.usage == b->patch.usage &&
+           usage_is_plain(a->patch.usage) && a->operation->origin.stack == b->operation->origin.stack &&
            a->operation->moment.timeline == b->operation->moment.timeline && !b->operation->waited_at;
 }
 
@@ -207,7 +208,7 @@ static bool is_flag_for_host(const struct patch *patch)
     struct allocation object;
     if (patch->usage != USAGE_TALLY)
         return !usage_is_plain(patch->usage);
-    return (patch->site->may_count && patch->high - patch->low <= MAX_COUNTER_BYTES) ||
+    return (patch->line->may_count && patch->high - patch->low <= MAX_COUNTER_BYTES) ||
            (ledger_find(patch->tile + patch->low, 0, &object) && ledger_is_host_memory(&object));
 }
 

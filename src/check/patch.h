@@ -17,8 +17,8 @@ enum usage {
 };
 
 // A line of device code, and the calls that led to it. It stays valid.
-struct site {
-    uint32_t line;
+struct source_line {
+    uint32_t number;
     bool may_count; // an atomic update by what may be a constant, as in a count of finished blocks
     size_t call_count;
     struct ptx_place calls[];
@@ -26,7 +26,7 @@ struct site {
 
 struct patch {
     device_address tile;
-    const struct site *site; // NULL for a copy or a fill
+    const struct source_line *line; // NULL for a copy or a fill
     uint64_t *bits;     // one for each grain of the tile; NULL if every byte from `low` to `high` is meant
     uint32_t low, high; // offsets of the first byte, and of the one after the last
     uint8_t grain_shift;

@@ -16,8 +16,8 @@ static void describe(struct race_side side, struct party_facts *party, struct de
 {
     const struct origin *origin = side.origin;
     *party = (struct party_facts){origin->kind, origin->name, origin->stream, *origin->stack};
-    for (size_t i = 0; side.site && i < side.site->call_count; i++)
-        ptx_source_append(side.site->calls[i], stack);
+    for (size_t i = 0; side.line && i < side.line->call_count; i++)
+        ptx_source_append(side.line->calls[i], stack);
 }
 
 static bool is_lifetime(struct race_side side)

@@ -6,7 +6,7 @@
 
 struct race_side {
     const struct origin *origin;
-    const struct site *site; // in a kernel
+    const struct source_line *line; // in a kernel
     enum usage usage;
 };
 

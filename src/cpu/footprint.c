@@ -2,13 +2,16 @@
 // warp on adjacent elements costs one look-up and one store.
 #include "cpu/footprint.h"
 
-#include "cpu/access.h"
+#include "cpu/line.h"
 #include "cpu/touch.h"
 
+#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { FIRST_INDEX_SHIFT = 5, RUN_LANES = 16, WORD_BITS = 32 };
+// The worker that comes to a tile first has bits of its own, which it sets without locking the bus; the
+// others' follow them. Below this grain that would take too much memory.
+enum { LEAST_DOUBLED_SHIFT = 2 };
 
 // A patch's bits, in words that one warp fills exactly.
 typedef _Atomic uint32_t __attribute__((may_alias)) shared_word;
@@ -20,22 +23,18 @@ struct index {
     size_t count;
     struct cell {
         uint64_t owner, tile;
+        const struct worker *first_worker; // NULL where all share one set of bits
         shared_word *_Atomic words;
     } cells[];
 };
 
 struct footprint {
-    // Owned by instructions, and by their sites: an unrolled loop has many of the first for one of the
+    // Owned by instructions, and by their lines: an unrolled loop has many of the first for one of the
     // second.
     struct index *_Atomic index;
     pthread_mutex_t lock;
     struct patches patches;
     bool has_polled;
-};
-
-struct known_site {
-    enum usage usage;
-    struct site *site;
 };
 
 // One warp's access, while its bits are being set.
@@ -47,99 +46,10 @@ struct marker {
     unsigned grain_shift;
     device_address tile;
     shared_word *words; // that tile's
+    bool are_own;
 };
 
 static const uint64_t SCRAMBLE = 0x9e3779b97f4a7c15;
-
-static bool is_fence(const struct ptx_form *form)
-{
-    return form->opcode == OP_MEMBAR || form->opcode == OP_FENCE;
-}
-
-static bool has_fence(const struct ptx_function *kernel)
-{
-    bool *is_reachable = ptx_reachable_functions(kernel), found = false;
-    for (size_t i = 0; i < kernel->module->functions.count; i++) {
-        const struct ptx_function *function = kernel->module->functions.items[i];
-        for (size_t at = 0; is_reachable[i] && !found && at < function->instructions.count; at++)
-            found = is_fence(function->instructions.items[at].form);
-    }
-    free(is_reachable);
-    return found;
-}
-
-static enum usage usage_of(const struct touch *touch, const struct ptx_function *kernel)
-{
-    static const enum ptx_modifier signs_of_handover[] = {MOD_EXCH,    MOD_CAS,     MOD_SYS,
-                                                          MOD_ACQUIRE, MOD_RELEASE, MOD_ACQ_REL};
-    const struct ptx_form *form = touch->op->form;
-    if (touch->kind == ACCESS_READ)
-        return touch->op->is_strong ? USAGE_POLL : USAGE_READ;
-    if (touch->kind == ACCESS_WRITE)
-        return touch->op->is_strong ? USAGE_SIGNAL : USAGE_WRITE;
-    for (size_t i = 0; i < COUNT_OF(signs_of_handover); i++)
-        if (ptx_has(form, signs_of_handover[i]))
-            return USAGE_EXCHANGE;
-    return has_fence(kernel) ? USAGE_EXCHANGE : USAGE_TALLY;
-}
-
-// Outside a kernel's own code, as in a debug build, even a constant arrives in a register.
-static bool may_count(struct ptx_place place)
-{
-    const struct ptx_instruction *update = &place.function->instructions.items[place.instruction];
-    return ptx_type_class(update->form->types[0]) != CLASS_FLOAT &&
-           (!place.function->is_kernel || update->operands[update->operand_count - 1].kind != OPERAND_REGISTER);
-}
-
-static struct known_site *site_of_line(const struct ptx_place *calls, size_t count, enum usage usage)
-{
-    static struct map sites;
-    struct device_stack stack = {0};
-    for (size_t i = 0; i < count; i++)
-        ptx_source_append(calls[i], &stack);
-    uint64_t key[1 + 2 * MAX_DEVICE_FRAMES] = {usage};
-    for (size_t i = 0; i < stack.count; i++) {
-        key[1 + 2 * i] = (uintptr_t)(stack.frames[i].file ?: stack.frames[i].function);
-        key[2 + 2 * i] = stack.frames[i].line;
-    }
-    size_t key_bytes = (1 + 2 * stack.count) * sizeof *key;
-    struct known_site *known = map_get(&sites, key, key_bytes);
-    if (known)
-        return known;
-    known = alloc_zeroed(1, sizeof *known);
-    *known = (struct known_site){usage, alloc_zeroed(1, sizeof *known->site + count * sizeof *calls)};
-    *known->site = (struct site){stack.frames[0].line, usage == USAGE_TALLY && may_count(*calls), count};
-    memcpy(known->site->calls, calls, count * sizeof *calls);
-    map_put(&sites, key, key_bytes, known);
-    return known;
-}
-
-static const struct known_site *site_of(const struct warp *warp, const struct touch *touch)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static struct map sites;
-    struct ptx_place calls[MAX_DEVICE_FRAMES];
-    size_t count = 0;
-    calls[count++] = touch->op->place;
-    for (const struct frame *frame = warp->frame; frame->caller && count < COUNT_OF(calls);
-         frame = frame->caller)
-        calls[count++] = frame->call->exit->place;
-    uint64_t key[1 + 2 * MAX_DEVICE_FRAMES];
-    key[0] = touch->kind;
-    for (size_t i = 0; i < count; i++) {
-        key[1 + 2 * i] = (uintptr_t)calls[i].function;
-        key[2 + 2 * i] = calls[i].instruction;
-    }
-    size_t key_bytes = (1 + 2 * count) * sizeof *key;
-    pthread_mutex_lock(&lock);
-    struct known_site *known = map_get(&sites, key, key_bytes);
-    if (!known) {
-        known = site_of_line(calls, count, usage_of(touch, warp->block->grid->code->function));
-        map_put(&sites, key, key_bytes, known);
-    }
-    pthread_mutex_unlock(&lock);
-    return known;
-}
 
 static struct index *create_index(unsigned shift)
 {
@@ -158,76 +68,105 @@ static inline size_t next_cell(const struct index *index, size_t cell)
     return (cell + 1) & ((1ULL << index->shift) - 1);
 }
 
-static inline shared_word *look_up(const struct index *index, uint64_t owner, uint64_t tile)
+static inline const struct cell *look_up(const struct index *index, uint64_t owner, uint64_t tile)
 {
     for (size_t i = first_cell(index, owner, tile);; i = next_cell(index, i)) {
         const struct cell *cell = &index->cells[i];
-        shared_word *words = cell->words;
-        if (!words || (cell->owner == owner && cell->tile == tile))
-            return words;
+        if (!cell->words)
+            return NULL;
+        if (cell->owner == owner && cell->tile == tile)
+            return cell;
     }
 }
 
-static void put(struct index *index, uint64_t owner, uint64_t tile, shared_word *words)
+static const struct cell *put(struct index *index, uint64_t owner, const struct cell *like)
 {
-    size_t i = first_cell(index, owner, tile);
+    size_t i = first_cell(index, owner, like->tile);
     while (index->cells[i].words)
         i = next_cell(index, i);
-    index->cells[i].owner = owner;
-    index->cells[i].tile = tile;
-    atomic_store_explicit(&index->cells[i].words, words, memory_order_release);
+    struct cell *cell = &index->cells[i];
+    cell->owner = owner;
+    cell->tile = like->tile;
+    cell->first_worker = like->first_worker;
+    atomic_store_explicit(&cell->words, like->words, memory_order_release);
     index->count++;
+    return cell;
 }
 
-static void enter(struct footprint *footprint, uint64_t owner, uint64_t tile, shared_word *words)
+static const struct cell *enter(struct footprint *footprint, uint64_t owner, const struct cell *like)
 {
     struct index *index = footprint->index;
     size_t capacity = 1ULL << index->shift;
     if (2 * index->count >= capacity) {
-        struct index *larger = create_index(index->shift + 2);
+        struct index *larger = create_index(index->shift + 1);
         larger->smaller = index;
         for (const struct cell *cell = index->cells; cell < index->cells + capacity; cell++)
             if (cell->words)
-                put(larger, cell->owner, cell->tile, cell->words);
+                put(larger, cell->owner, cell);
         footprint->index = larger;
     }
-    put(footprint->index, owner, tile, words);
+    return put(footprint->index, owner, like);
 }
 
-__attribute__((noinline)) static shared_word *add_tile(struct marker marker)
+static size_t bitmap_bytes(unsigned grain_shift)
+{
+    return (TILE_BYTES >> grain_shift) / CHAR_BIT;
+}
+
+static struct cell add_patch(const struct marker *marker, const struct known_line *known)
+{
+    bool is_doubled = marker->grain_shift >= LEAST_DOUBLED_SHIFT;
+    struct patch patch = {marker->tile,
+                          known->line,
+                          alloc_zeroed(1 + is_doubled, bitmap_bytes(marker->grain_shift)),
+                          .high = TILE_BYTES,
+                          marker->grain_shift,
+                          known->usage};
+    VECTOR_PUSH(&marker->footprint->patches, patch);
+    marker->footprint->has_polled |= !usage_is_plain(patch.usage) && patch.usage != USAGE_SIGNAL;
+    return (struct cell){
+        .tile = marker->tile, is_doubled ? marker->warp->worker : NULL, (shared_word *)patch.bits};
+}
+
+__attribute__((noinline)) static const struct cell *add_tile(struct marker marker)
 {
     struct footprint *footprint = marker.footprint;
-    const struct known_site *known = site_of(marker.warp, marker.touch);
+    const struct known_line *known = line_of(marker.warp, marker.touch);
     uint64_t line_owner = (uintptr_t)known + marker.grain_shift;
     pthread_mutex_lock(&footprint->lock);
-    shared_word *words = look_up(footprint->index, line_owner, marker.tile);
-    if (!words) {
-        struct patch patch = patch_blank(marker.tile, marker.grain_shift, known->usage);
-        patch.site = known->site;
-        VECTOR_PUSH(&footprint->patches, patch);
-        footprint->has_polled |= !usage_is_plain(patch.usage) && patch.usage != USAGE_SIGNAL;
-        words = (shared_word *)patch.bits;
-        enter(footprint, line_owner, marker.tile, words);
+    const struct cell *line = look_up(footprint->index, line_owner, marker.tile);
+    if (!line) {
+        struct cell added = add_patch(&marker, known);
+        line = enter(footprint, line_owner, &added);
     }
-    if (!look_up(footprint->index, marker.owner, marker.tile))
-        enter(footprint, marker.owner, marker.tile, words);
+    const struct cell *cell =
+        look_up(footprint->index, marker.owner, marker.tile) ?: enter(footprint, marker.owner, line);
     pthread_mutex_unlock(&footprint->lock);
-    return words;
+    return cell;
+}
+
+static inline void move_to(struct marker *marker, device_address tile)
+{
+    marker->tile = tile;
+    const struct cell *cell = look_up(marker->footprint->index, marker->owner, tile) ?: add_tile(*marker);
+    marker->are_own = cell->first_worker == marker->warp->worker;
+    size_t is_second = (cell->first_worker != NULL) - marker->are_own;
+    marker->words = cell->words + is_second * bitmap_bytes(marker->grain_shift) / sizeof(shared_word);
 }
 
 // `word` counts from address 0.
-static inline void mark_word(struct marker *marker, uint64_t word, uint32_t bits)
+__attribute__((always_inline)) static inline void mark_word(struct marker *marker, uint64_t word,
+                                                            uint32_t bits)
 {
     device_address address = word * WORD_BITS << marker->grain_shift;
-    if (tile_of(address) != marker->tile) {
-        marker->tile = tile_of(address);
-        marker->words = look_up(marker->footprint->index, marker->owner, marker->tile) ?: add_tile(*marker);
-    }
+    if (tile_of(address) != marker->tile)
+        move_to(marker, tile_of(address));
     shared_word *place = marker->words + (address % TILE_BYTES >> marker->grain_shift) / WORD_BITS;
-    if (!(bits & ~atomic_load_explicit(place, memory_order_relaxed)))
+    uint32_t old = atomic_load_explicit(place, memory_order_relaxed);
+    if (!(bits & ~old))
         return;
-    if (bits == UINT32_MAX)
-        atomic_store_explicit(place, bits, memory_order_relaxed);
+    if (marker->are_own || bits == UINT32_MAX)
+        atomic_store_explicit(place, old | bits, memory_order_relaxed);
     else
         atomic_fetch_or_explicit(place, bits, memory_order_relaxed);
 }
@@ -299,9 +238,8 @@ void footprint_note(struct warp *warp, const struct touch *touch)
                             .touch = touch,
                             .grain_shift = __builtin_ctzll(start | touch->bytes | 1 << MAX_GRAIN_SHIFT),
                             .tile = UINT64_MAX};
-    marker.owner = (uintptr_t)touch->op + marker.grain_shift * ACCESS_KIND_COUNT + touch->kind;
-    for (const struct frame *frame = warp->frame; frame->caller; frame = frame->caller)
-        marker.owner = marker.owner * SCRAMBLE + (uintptr_t)frame->call;
+    marker.owner = warp->frame->chain * SCRAMBLE + (uintptr_t)touch->op +
+                   marker.grain_shift * ACCESS_KIND_COUNT + touch->kind;
     if (touch->is_contiguous)
         mark_range(&marker, start, (uint64_t)LANES * touch->bytes);
     else
@@ -323,9 +261,18 @@ bool footprint_has_polled(const struct footprint *footprint)
 static int compare_patches(const void *left, const void *right)
 {
     const struct patch *a = left, *b = right;
-    if (a->site->line != b->site->line)
-        return a->site->line < b->site->line ? -1 : 1;
+    if (a->line->number != b->line->number)
+        return a->line->number < b->line->number ? -1 : 1;
     return a->tile != b->tile ? (a->tile < b->tile ? -1 : 1) : (int)a->usage - (int)b->usage;
+}
+
+// Returns whether it has any byte.
+static bool conclude(struct patch *patch)
+{
+    size_t count = bitmap_bytes(patch->grain_shift) / sizeof *patch->bits;
+    for (size_t i = 0; patch->grain_shift >= LEAST_DOUBLED_SHIFT && i < count; i++)
+        patch->bits[i] |= patch->bits[count + i];
+    return patch_tighten(patch);
 }
 
 void footprint_finish(struct footprint *footprint, struct patches *patches)
@@ -334,7 +281,7 @@ void footprint_finish(struct footprint *footprint, struct patches *patches)
     if (own->count)
         qsort(own->items, own->count, sizeof *own->items, compare_patches);
     for (size_t i = 0; i < own->count; i++)
-        if (patch_tighten(&own->items[i]))
+        if (conclude(&own->items[i]))
             VECTOR_PUSH(patches, own->items[i]);
     for (struct index *index = footprint->index, *smaller; index; index = smaller) {
         smaller = index->smaller;

@@ -38,7 +38,8 @@ static device_address choose_start(uint64_t bytes)
 
 static void *map_file(int file, device_address start, uint64_t bytes)
 {
-    void *host = mmap((void *)start, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | (start ? MAP_FIXED_NOREPLACE : 0), file, 0);
+    void *host = mmap((void *)start, bytes, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | (start ? MAP_FIXED_NOREPLACE : 0), file, 0);
     return host == MAP_FAILED ? NULL : host;
 }
 

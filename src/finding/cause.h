@@ -84,6 +84,7 @@
     X(CAUSE_UNCHECKED_INSTRUCTION, NULL, UNCHECKED)   /* it ran on the GPU without a check; device_stack */  \
     X(CAUSE_UNSUPPORTED_INSTRUCTION, NULL, UNCHECKED) /* the CPU device stopped there; device_stack */       \
     X(CAUSE_RACE_CHECK_LIMIT, NULL, UNCHECKED)        /* partly unchecked; actual: an enum race_limit */     \
+    X(CAUSE_HOST_UNWATCHED, NULL, UNCHECKED)          /* host code, for races with streams */                \
     X(CAUSE_UNSUPPORTED_CALL, NULL, UNCHECKED)        /* call */                                             \
     X(CAUSE_HIDDEN_RUNTIME, NULL, UNCHECKED) /* subject: a file whose CUDA runtime cannot be replaced */
 

@@ -146,13 +146,13 @@ static struct operation *touch(struct history *history, struct order_stream *str
                                enum usage usage)
 {
     static const struct host_stack nowhere;
-    static const struct site line;
+    static const struct source_line line;
     static struct patches patches;
     struct operation *operation = order_submit(&history->order, stream, NULL, 0);
     operation->origin.kind = PARTY_KERNEL;
     operation->origin.stack = &nowhere;
     patches_add_range(&patches, BASE + offset, 4, usage);
-    patches.items[0].site = &line;
+    patches.items[0].line = &line;
     order_stamp(&history->order, operation);
     history_note_accesses(history, operation, &patches, false);
     order_finish(&history->order, operation);

@@ -184,12 +184,11 @@ static void hoisted_arithmetic_does_not_steal_an_inlined_call(void **state)
     const struct ptx_function *kernel = parse_kernel(".loc 1 10 1" INLINED(5, 1, 10) INLINED(
         50, 2, 5) "ld.shared.u32 %r1, [tile];"
                   "\n.loc 1 20 1" INLINED(5, 1, 20) INLINED(51, 2, 5) "add.s32 %r2, %r1, 1;" INLINED(
-                      52, 2, 5) "st.shared.u32 [tile], %r2;" INLINED(50,
-                                                                     2, 5) "ld.shared.u32 %r1, "
-                                                                           "[tile];" INLINED(52, 2,
-                                                                                             5) "st.shared."
-                                                                                                "u32 [tile], "
-                                                                                                "%r2;");
+                      52, 2, 5) "st.shared.u32 [tile], %r2;" INLINED(50, 2, 5) "ld.shared.u32 %r1, "
+                                                                               "[tile];" INLINED(
+                                                                                   52, 2, 5) "st.shared."
+                                                                                             "u32 [tile], "
+                                                                                             "%r2;");
     const uint32_t expected[] = {10, 20, 10, 20, 20};
     for (uint32_t i = 0; i < COUNT_OF(expected); i++)
         assert_int_equal(outermost_line(kernel, i), expected[i]);

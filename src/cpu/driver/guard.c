@@ -2,6 +2,7 @@
 // through by a single step, until that has happened so often that the page is left open.
 #include "cpu/driver/guard.h"
 
+#include "check/channel.h"
 #include "check/lock.h"
 #include "check/stack.h"
 #include "cpu/driver/buffer.h"
@@ -135,6 +136,21 @@ static void leave_to_child(void)
     cpu_driver.checks_order = false;
 }
 
+// Returns whether pages can be guarded in this process.
+static bool start_once(void)
+{
+    static bool has_started, is_possible;
+    if (has_started)
+        return is_possible;
+    has_started = true;
+    is_possible = trap_is_possible();
+    if (is_possible)
+        pthread_atfork(NULL, NULL, leave_to_child);
+    else
+        channel_send(&(struct finding){.cause = CAUSE_HOST_UNWATCHED});
+    return is_possible;
+}
+
 // NULL for a page that cannot be watched: registered memory shares its outer pages with anything at all.
 static struct watched *start_watching(device_address page)
 {
@@ -147,10 +163,8 @@ static struct watched *start_watching(device_address page)
     device_address end = page_of(region.start + region.bytes + (is_registered ? 0 : PAGE_BYTES - 1));
     if (page >= end || (is_registered && (!buffer || buffer->flags & CU_MEMHOSTREGISTER_READ_ONLY)))
         return NULL;
-    static bool has_started;
-    if (!has_started)
-        pthread_atfork(NULL, NULL, leave_to_child);
-    has_started = true;
+    if (!start_once())
+        return NULL;
     size_t count = (end - start) / PAGE_BYTES;
     struct watched *watched = alloc_zeroed(1, sizeof *watched + count * sizeof *watched->pages);
     *watched = (struct watched){start, count, .is_registered = is_registered};

@@ -4,6 +4,9 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <ucontext.h>
 
 enum { PAGE_FAULT_WAS_WRITE = 2, TRAP_FLAG = 0x100 };
@@ -83,6 +86,24 @@ static void handle_fault(int number, siginfo_t *details, void *context)
     errno = saved_errno;
     if (verdict == TRAP_FOREIGN)
         pass_on(&fault_actions, number, details, context);
+}
+
+static bool is_traced(void)
+{
+    static const char field[] = "TracerPid:";
+    FILE *status = fopen("/proc/self/status", "re");
+    if (!status)
+        return false;
+    bool has_tracer = false;
+    for (char line[256]; fgets(line, sizeof line, status);)
+        has_tracer |= !strncmp(line, field, strlen(field)) && strtol(line + strlen(field), NULL, 10);
+    fclose(status);
+    return has_tracer;
+}
+
+bool trap_is_possible(void)
+{
+    return !is_traced() && !strstr(getenv("LD_PRELOAD") ?: "", "vgpreload");
 }
 
 void trap_arm(enum trap_verdict (*on_fault)(device_address address, bool is_write), void (*on_step)(void))

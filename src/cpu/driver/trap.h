@@ -9,5 +9,7 @@ enum trap_verdict {
     TRAP_STEP, // retry, and call `on_step` after that one instruction
 };
 
+// Not under a debugger, which would stop at each signal, or under Valgrind, which does not resume exactly.
+bool trap_is_possible(void);
 // Puts the handlers in front of the program's, even if it has installed new ones since the last call.
 void trap_arm(enum trap_verdict (*on_fault)(device_address address, bool is_write), void (*on_step)(void));

@@ -133,7 +133,8 @@ static const char *advise(const struct draft *draft, const struct party *own, co
     if (seems_to_block(first))
         return draft_say(draft, "use the `Async` form of %s in %s, or %s", first->name, second->stream, wait);
     bool reuses = own->access == ACCESS_WRITE && other->facts->kind != PARTY_ALLOCATION && !is_reversed;
-    return draft_say(draft, "%s; or %s", wait, reuses ? "give each stream a buffer of its own" : "put both in one stream");
+    return draft_say(draft, "%s; or %s", wait,
+                     reuses ? "give each stream a buffer of its own" : "put both in one stream");
 }
 
 static void tell_rules(struct draft *draft, const struct party *own, const struct party *other)

@@ -48,6 +48,12 @@ struct unchecked explain_unchecked(const struct explainer *explainer, const stru
                               "follow, so races may be missed";
         unchecked.help = "run it on a smaller input: a race does not need a large one to be found";
         break;
+    case CAUSE_HOST_UNWATCHED:
+        unchecked.what = "host code on pinned and managed memory";
+        unchecked.why =
+            "its races with streams are caught by signals, which a debugger or Valgrind would upset";
+        unchecked.help = "run the program under cuwhy alone";
+        break;
     case CAUSE_UNSUPPORTED_CALL:
         unchecked.what = draft_say(&draft, "call %s", draft.call);
         unchecked.why = draft_say(&draft, "%s does not support it%s, so it failed",
