@@ -80,8 +80,10 @@ struct operation *order_submit(struct order *order, struct order_stream *stream,
     struct operation *operation = order_submit_node(order, others, count);
     bool is_blocking = stream->facts.kind != STREAM_NON_BLOCKING;
     if (stream->facts.kind == STREAM_LEGACY) {
-        for (struct operation *end; leave_ends(end = LIST_FIRST(&context->blocking_ends));) {
+        for (struct operation *end = LIST_FIRST(&context->blocking_ends), *next; end; end = next) {
+            next = LIST_NEXT(end, end_link);
             follow(operation, end);
+            leave_ends(end);
             order_let_go(order, end);
         }
         order_replace(order, &context->last_legacy, operation);
@@ -89,9 +91,10 @@ struct operation *order_submit(struct order *order, struct order_stream *stream,
         // Of these two, the later one follows the other.
         struct operation *last = is_blocking ? later_of(stream->last, context->last_legacy) : stream->last;
         follow(operation, last);
-        if (leave_ends(last))
-            order_let_go(order, last);
+        bool was_end = leave_ends(last);
         order_replace(order, &stream->last, operation);
+        if (was_end)
+            order_let_go(order, last); // NOLINT(clang-analyzer-unix.Malloc): the set had its own hold
     }
     struct operation_set *ends = is_blocking ? &context->blocking_ends : &context->other_ends;
     LIST_INSERT_HEAD(ends, operation, end_link);

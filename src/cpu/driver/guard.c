@@ -22,6 +22,9 @@ enum {
     MAX_STEPS = 16384,   // in the whole run; after that a page is left open at its first
     MAX_BORDERS = 16384, // between differently protected pages: Linux allows a process 65530 mappings
     MAX_STEPPED_PAGES = 4,
+    // What opening registered memory for the device may cost in all, counting a system call as so many pages.
+    MAX_PAUSED_PAGES = 1 << 22,
+    PAGES_PER_PAUSE = 64,
 };
 
 // The whole pages of one region.
@@ -37,7 +40,7 @@ struct watched {
 
 static struct ranges regions; // to their `struct watched`
 static VECTOR(struct range) loans;
-static size_t steps, borders, guarded_registered_count;
+static size_t steps, borders, guarded_registered_count, paused_pages;
 static atomic_uint_least64_t generation, lowest_registered = UINT64_MAX, highest_registered;
 static THREAD_LOCAL struct {
     size_t count;
@@ -196,6 +199,7 @@ static bool update_page(device_address address, bool is_armed)
     if (page && !freedom)
         page->steps = 0;
     if (freedom && (!page || page->steps >= MAX_PAGE_STEPS || is_lent(address) ||
+                    (watched->is_registered && paused_pages > MAX_PAUSED_PAGES) ||
                     (!page->freedom && borders >= MAX_BORDERS))) {
         history_assume_polled(&cpu_driver.history, address, PAGE_BYTES);
         freedom = HOST_MAY_WRITE;
@@ -255,10 +259,34 @@ static void enforce_registered(bool is_enforced)
 void guard_pause(void)
 {
     enforce_registered(false);
+    paused_pages += guarded_registered_count ? guarded_registered_count + PAGES_PER_PAUSE : 0;
+}
+
+// Updates the part of the range that lies in watched regions, after calling `touch`, if any, for each tile.
+static void touch_tiles(struct range loan, void (*touch)(device_address start, uint64_t bytes, void *context),
+                        void *context)
+{
+    size_t rank = ranges_rank(&regions, loan.start);
+    for (size_t i = rank ? rank - 1 : 0; i < regions.sorted.count; i++) {
+        struct range region = regions.sorted.items[i];
+        device_address end = min_u64(loan.start + loan.bytes, region.start + region.bytes);
+        if (end <= region.start)
+            break;
+        for (device_address start = max_u64(loan.start, region.start); start < end;
+             start = tile_of(start) + TILE_BYTES) {
+            if (touch)
+                touch(start, end - start, context);
+            VECTOR_PUSH(&cpu_driver.history.changed_tiles, tile_of(start));
+        }
+    }
+    guard_update();
 }
 
 void guard_resume(void)
 {
+    if (guarded_registered_count && paused_pages > MAX_PAUSED_PAGES)
+        touch_tiles((struct range){lowest_registered, highest_registered - lowest_registered, NULL}, NULL,
+                    NULL);
     enforce_registered(true);
 }
 
@@ -349,26 +377,6 @@ bool guard_may_cover(const void *start, size_t bytes)
     return guard_is_on() && bytes &&
            ((address >= GLOBAL_WINDOW && address < GLOBAL_WINDOW_END) ||
             (address < highest_registered && address + bytes > lowest_registered));
-}
-
-// The part of the range that lies in regions that have been watched, tile by tile.
-static void touch_tiles(struct range loan, void (*touch)(device_address start, uint64_t bytes, void *context),
-                        void *context)
-{
-    size_t rank = ranges_rank(&regions, loan.start);
-    for (size_t i = rank ? rank - 1 : 0; i < regions.sorted.count; i++) {
-        struct range region = regions.sorted.items[i];
-        device_address end = min_u64(loan.start + loan.bytes, region.start + region.bytes);
-        if (end <= region.start)
-            break;
-        for (device_address start = max_u64(loan.start, region.start); start < end;
-             start = tile_of(start) + TILE_BYTES) {
-            if (touch)
-                touch(start, end - start, context);
-            VECTOR_PUSH(&cpu_driver.history.changed_tiles, tile_of(start));
-        }
-    }
-    guard_update();
 }
 
 static void note_loan(device_address start, uint64_t bytes, void *is_written)
