@@ -47,20 +47,27 @@ static uint64_t mbarrier_apply(const struct op *op, struct mbarrier *barrier, ui
     return phase;
 }
 
+// A late waiter must not learn from those who have already arrived in the next phase.
+static uint64_t phase_location(device_address mbarrier, uint64_t phase)
+{
+    return mbarrier + phase % 2;
+}
+
 void step_mbarrier(struct warp *warp, const struct op *op, lane_mask mask)
 {
     EACH_ACTIVE_LANE (lane, mask) {
         struct mbarrier *barrier = mbarrier_at(warp, op, 0, lane);
         device_address address = access_address(warp, op->addresses, lane);
-        uint64_t result = barrier ? mbarrier_apply(op, barrier, lane_get(warp, op->b, lane)) : ALL_LANES;
+        uint64_t operand = lane_get(warp, op->b, lane);
+        uint64_t result = barrier ? mbarrier_apply(op, barrier, operand) : ALL_LANES;
         lane_set(warp, op->d, lane, result);
         if (!barrier || !warp->block->grid->tracks_races)
             continue;
         if (ptx_has(op->form, MOD_ARRIVE) || ptx_has(op->form, MOD_ARRIVE_DROP)) {
-            order_release(warp, op->form, lane, address);
+            order_release(warp, op->form, lane, phase_location(address, result));
         } else if (op->is_polling && result) {
-            copies_land(warp->block, address);
-            order_acquire(warp, op->form, lane, address);
+            copies_land(warp->block, address, phase_location(address, operand));
+            order_acquire(warp, op->form, lane, phase_location(address, operand));
         }
     }
 }

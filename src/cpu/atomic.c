@@ -136,6 +136,9 @@ void step_atomic(struct warp *warp, const struct op *op, lane_mask mask)
             } while (!replace(host, access.bytes, old, new, is_contended));
         if (host && may_synchronize && is_acquiring)
             order_acquire(warp, op->form, lane, address);
+        if (host && may_synchronize && is_acquiring &&
+            old == new &&operation != MOD_CAS &&operation != MOD_EXCH)
+            order_note_wait(warp, address);
         changes |= old ^ new;
         lane_set(warp, op->d, lane, old);
     }

@@ -151,6 +151,7 @@ bool block_run(struct block *block)
 {
     void (*run)(struct warp *) = lane_loops()->run;
     block->impatience = 0;
+    block->steps_aside = false;
     while (block->live_warps && !block->is_stopped) {
         unsigned ran = 0;
         EACH_ACTIVE_LANE (index, block->live_warps) {
@@ -162,7 +163,8 @@ bool block_run(struct block *block)
         }
         if (!ran)
             waits_observe_blocked(block);
-        else if (block->live_warps && !block->is_stopped && block->impatience >= PATIENCE * ran)
+        else if (block->live_warps && !block->is_stopped &&
+                 (block->steps_aside || block->impatience >= PATIENCE * ran))
             return false;
     }
     block_abandon(block);

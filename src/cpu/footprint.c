@@ -3,6 +3,7 @@
 #include "cpu/footprint.h"
 
 #include "cpu/line.h"
+#include "cpu/observe.h"
 #include "cpu/touch.h"
 
 #include <limits.h>

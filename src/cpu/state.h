@@ -79,6 +79,7 @@ struct block {
     uint32_t live_warps;    // a mask
     uint32_t used_barriers; // a mask
     bool is_stopped, has_run_prologue;
+    bool steps_aside;    // ends its turn as soon as it can
     unsigned impatience; // how often its warps have given way in this turn
     uint8_t *shared;
     struct barrier barriers[BARRIERS];

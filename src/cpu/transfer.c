@@ -49,8 +49,10 @@ void step_load(struct warp *warp, const struct op *op, lane_mask mask)
         const uint8_t *host = access_lane(warp, &access, lane);
         if (host)
             transfer_move(data, host, access.bytes);
-        if (host && op->is_strong && warp->block->grid->tracks_races)
+        if (host && op->is_strong && warp->block->grid->tracks_races) {
             order_acquire(warp, op->form, lane, access_address(warp, op->addresses, lane));
+            order_note_wait(warp, access_address(warp, op->addresses, lane));
+        }
         transfer_unpack(warp, op, lane, data);
     }
 }

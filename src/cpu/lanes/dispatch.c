@@ -159,7 +159,8 @@ static void run_group(struct warp *warp, struct group group, uint32_t rank_limit
 static void run(struct warp *warp)
 {
     uint32_t rank_limit, impatience = warp->block->impatience;
-    for (struct group group; !warp->block->is_stopped && (group = take_next(warp, &rank_limit)).lanes;)
+    for (struct group group; !(warp->block->is_stopped | warp->block->steps_aside) &&
+                             (group = take_next(warp, &rank_limit)).lanes;)
         run_group(warp, group, rank_limit);
     for (uint32_t i = 0; impatience != warp->block->impatience && i < warp->group_count; i++)
         if (warp->groups[i].state == GROUP_GAVE_WAY)

@@ -246,7 +246,8 @@ static void check_lane(struct check *check, unsigned lane, uint64_t record, stru
             race_report_limit(check->warp, touch->op, RACE_LIMIT_NARROW_ACCESSES);
     }
     // The next store here compares its value with this one, so it must be there before the lock is let go.
-    if (check->stored)
+    // A strong one may be what releases a lock, and must happen once.
+    if (check->stored && !touch->op->is_strong)
         transfer_move(host, stored, touch->bytes);
     check->stored = NULL;
 }

@@ -42,7 +42,7 @@ void copies_wait(struct warp *warp, lane_mask mask, uint32_t groups_left)
     races->copies.count = kept;
 }
 
-void copies_land(struct block *block, device_address mbarrier)
+void copies_land(struct block *block, device_address mbarrier, uint64_t location)
 {
     static const struct ptx_form arrival = {.opcode = OP_MBARRIER};
     struct block_races *races = &block->races;
@@ -51,7 +51,7 @@ void copies_land(struct block *block, device_address mbarrier)
         const struct copy_in_flight *copy = &races->copies.items[i];
         if (copy->mbarrier == mbarrier) {
             race_land(block, copy);
-            order_release(&block->warps[copy->thread / LANES], &arrival, copy->thread % LANES, mbarrier);
+            order_release(&block->warps[copy->thread / LANES], &arrival, copy->thread % LANES, location);
         } else {
             races->copies.items[kept++] = *copy;
         }

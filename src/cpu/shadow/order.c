@@ -12,15 +12,16 @@ struct release {
     unsigned levels;
 };
 
-// A view's keys: the blocks, then the warps, then the threads.
+// A view's keys: the blocks, then the warps, then the threads. It is usually the same thread of every block
+// that synchronises, so those are neighbours.
 static uint64_t warp_key(const struct grid *grid, uint64_t block, uint32_t warp)
 {
-    return grid->block_count + block * grid->warp_count + warp;
+    return (1 + warp) * grid->block_count + block;
 }
 
 static uint64_t thread_key(const struct grid *grid, uint64_t block, uint32_t thread)
 {
-    return warp_key(grid, grid->block_count, 0) + block * grid->warp_count * LANES + thread;
+    return warp_key(grid, block, grid->warp_count + thread);
 }
 
 static unsigned levels_of(const struct block *block)
@@ -36,7 +37,7 @@ static struct warp_order *used(struct warp *warp)
 
 void order_begin(struct grid *grid)
 {
-    grid->order.levels = view_levels(thread_key(grid, grid->block_count, 0));
+    grid->order.levels = view_levels(thread_key(grid, 0, grid->warp_count * LANES));
     pthread_mutex_init(&grid->order.lock, NULL);
 }
 
@@ -350,4 +351,14 @@ void order_acquire(struct warp *warp, const struct ptx_form *form, unsigned lane
             view_join(&used(warp)->unfenced[scope], grid->levels, news[scope]);
         view_drop(&news[scope], grid->levels);
     }
+}
+
+// If the first block through ran on and arrived again, the others would acquire that arrival too, and a
+// missing second barrier would go unseen. So a block that polls where it has released lets the others look
+// first.
+void order_note_wait(struct warp *warp, uint64_t location)
+{
+    struct block *block = warp->block;
+    block->steps_aside |=
+        !is_shared_address(location) && map_get(&block->order.released, &location, sizeof location);
 }

@@ -88,8 +88,8 @@ void copies_commit(struct warp *warp, lane_mask mask);
 void copies_wait(struct warp *warp, lane_mask mask, uint32_t groups_left);
 // The lane's copies so far will signal the mbarrier.
 void copies_bind(struct warp *warp, unsigned lane, device_address mbarrier);
-// A wait on the mbarrier has succeeded: ends its copies, and releases them at `mbarrier`.
-void copies_land(struct block *block, device_address mbarrier);
+// A wait on the mbarrier has succeeded: ends its copies, and releases them at `location`.
+void copies_land(struct block *block, device_address mbarrier, uint64_t location);
 
 // For the parts of the check.
 struct moment race_moment(const struct grid *grid, uint64_t record);

@@ -59,7 +59,9 @@ static enum missing_order diagnose(const struct warp *warp, uint64_t record, uin
         (block->order.has_polled_global &&
          (block->grid->order.has_block_scope_release || block->order.has_narrow_poll)))
         return MISSING_WIDER_SCOPE;
-    return block->order.has_polled_global ? MISSING_RELEASE_FENCE : MISSING_GRID_ORDER;
+    if (!block->order.has_polled_global)
+        return MISSING_GRID_ORDER;
+    return block->grid->launch->is_cooperative ? MISSING_GRID_SYNC : MISSING_RELEASE_FENCE;
 }
 
 static enum access_kind kind_of(const struct race_site *site, uint64_t record)
@@ -99,7 +101,7 @@ void race_report(struct warp *warp, const struct race *race)
 
     const struct race_site *own_site = race_site_of(grid, record), *site = race_site_of(grid, earlier);
     unsigned lane = race_moment(grid, record).thread % LANES;
-    bool is_under_lock = missing != MISSING_GRID_ORDER && missing > MISSING_ATOMIC;
+    bool is_under_lock = missing > MISSING_ATOMIC && missing < MISSING_GRID_SYNC;
     if (!is_under_lock && both_update(own_site->op, site->op))
         missing = MISSING_ATOMIC;
 

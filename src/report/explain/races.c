@@ -173,6 +173,12 @@ static const char *advise(const struct draft *draft, const struct race *race)
     case MISSING_ATOMIC:
         return "both threads read the old value and write back their own, so one update is lost: use an "
                "atomic, such as `atomicAdd` or `atomicMax`, or give each thread its own element";
+    case MISSING_GRID_SYNC:
+        return draft_say(draft,
+                         "no grid barrier lies between %s and %s: add a `grid.sync()` there, at the end of "
+                         "the loop's body if they are in different passes; if a flag or lock is meant to "
+                         "order them, it lacks a fence",
+                         race->first.access, race->second.access);
     case MISSING_RELEASE_FENCE:
         return draft_say(draft,
                          "a flag, counter or lock orders other data only together with fences: put %s after "
@@ -213,13 +219,18 @@ static void tell_other_side(struct draft *draft, const struct race *race)
     const struct side *first = &race->first;
     const char *other = draft_say(draft, "%s %s it", sides_thread(draft, first->threads), verbs[first->kind]);
     if (first->place.at && !race->is_one_line) {
-        draft_add_note(draft, "conflicts", draft_say(draft, "%s here, and nothing orders the two", other), first->place);
+        draft_add_note(draft, "conflicts", draft_say(draft, "%s here, and nothing orders the two", other),
+                       first->place);
         return;
     }
     bool is_in_library = !first->place.at || first->place.at != first->place.frames;
-    draft_add_fact(draft, draft_say(draft, "%s%s, and nothing orders the two", other, race->is_one_line ? " on this same line" : ""));
-    if (is_in_library && sides_innermost_line(draft, &first->place) && sides_innermost_line(draft, &race->second.place))
-        draft_add_fact(draft, draft_say(draft, "the accesses are at %s and %s", sides_innermost_line(draft, &race->second.place), sides_innermost_line(draft, &first->place)));
+    draft_add_fact(draft, draft_say(draft, "%s%s, and nothing orders the two", other,
+                                    race->is_one_line ? " on this same line" : ""));
+    if (is_in_library && sides_innermost_line(draft, &first->place) &&
+        sides_innermost_line(draft, &race->second.place))
+        draft_add_fact(draft, draft_say(draft, "the accesses are at %s and %s",
+                                        sides_innermost_line(draft, &race->second.place),
+                                        sides_innermost_line(draft, &first->place)));
 }
 
 void explain_data_race(struct draft *draft)
@@ -227,10 +238,13 @@ void explain_data_race(struct draft *draft)
     struct race race = study(draft);
     struct explanation *out = &draft->out;
     const char *element = sides_element(draft);
-    out->message = draft_say(draft, "%s in %s race on %s", describe_parties(draft, &race), draft->actor, sides_object(draft));
-    out->label = draft_say(draft, "%s %s %s", sides_thread(draft, race.second.threads), verbs[race.second.kind], element ? element : "it");
+    out->message = draft_say(draft, "%s in %s race on %s", describe_parties(draft, &race), draft->actor,
+                             sides_object(draft));
+    out->label = draft_say(draft, "%s %s %s", sides_thread(draft, race.second.threads),
+                           verbs[race.second.kind], element ? element : "it");
     if (draft->is_library_kernel && !race.first.place.at && !race.second.place.at)
-        out->help = "both accesses are the library's own: check that the call's input and output overlap only where it allows that, and that no two items go to one index";
+        out->help = "both accesses are the library's own: check that the call's input and output overlap "
+                    "only where it allows that, and that no two items go to one index";
     else
         out->help = advise(draft, &race);
     tell_other_side(draft, &race);
