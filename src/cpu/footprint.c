@@ -164,15 +164,14 @@ __attribute__((always_inline)) static inline void mark_word(struct marker *marke
         move_to(marker, tile_of(address));
     shared_word *place = marker->words + (address % TILE_BYTES >> marker->grain_shift) / WORD_BITS;
     uint32_t old = atomic_load_explicit(place, memory_order_relaxed);
-    if (!(bits & ~old))
-        return;
-    if (marker->are_own || bits == UINT32_MAX)
+    if (marker->are_own || (bits == UINT32_MAX && old != bits))
         atomic_store_explicit(place, old | bits, memory_order_relaxed);
-    else
+    else if (bits & ~old)
         atomic_fetch_or_explicit(place, bits, memory_order_relaxed);
 }
 
-static inline void mark_range(struct marker *marker, device_address start, uint64_t bytes)
+__attribute__((always_inline)) static inline void mark_range(struct marker *marker, device_address start,
+                                                             uint64_t bytes)
 {
     uint64_t grain = start >> marker->grain_shift, end = grain + (bytes >> marker->grain_shift);
     while (grain < end) {
@@ -182,23 +181,15 @@ static inline void mark_range(struct marker *marker, device_address start, uint6
     }
 }
 
-// For lanes that take one grain each. Neighbours in one word are set together.
+// For lanes that take one grain each.
 static inline void mark_lanes(struct marker *marker, lane_mask mask)
 {
-    const struct touch *touch = marker->touch;
-    uint64_t word = 0;
-    uint32_t bits = 0;
+    const uint32_t *offsets = marker->touch->offsets;
+    device_address start = marker->touch->window->start;
     EACH_ACTIVE_LANE (lane, mask) {
-        uint64_t grain = (touch->window->start + touch->offsets[lane]) >> marker->grain_shift;
-        if (bits && grain / WORD_BITS != word) {
-            mark_word(marker, word, bits);
-            bits = 0;
-        }
-        word = grain / WORD_BITS;
-        bits |= 1U << grain % WORD_BITS;
+        uint64_t grain = (start + offsets[lane]) >> marker->grain_shift;
+        mark_word(marker, grain / WORD_BITS, 1U << grain % WORD_BITS);
     }
-    if (bits)
-        mark_word(marker, word, bits);
 }
 
 // The bytes that half a warp covers if it is on one element or on adjacent ones, as in a 16x16 block; else 0.
