@@ -6,6 +6,25 @@
 
 #include <string.h>
 
+// Finding it in a -G build is slow, so each answer is kept. Modules outlive every launch.
+static struct device_frame innermost_frame(struct ptx_place place)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct map frames;
+    uint64_t key[] = {(uintptr_t)place.function, place.instruction};
+    pthread_mutex_lock(&lock);
+    struct device_frame *frame = map_get(&frames, key, sizeof key);
+    if (!frame) {
+        struct device_stack stack = {0};
+        ptx_source_append(place, &stack);
+        frame = alloc_zeroed(1, sizeof *frame);
+        *frame = stack.frames[0];
+        map_put(&frames, key, sizeof key, frame);
+    }
+    pthread_mutex_unlock(&lock);
+    return *frame;
+}
+
 void idioms_reset(struct block *block)
 {
     memset(&block->idioms, 0, offsetof(struct block_idioms, contested));
@@ -60,12 +79,9 @@ void idioms_converge(struct warp *warp, lane_mask members)
 
 static bool is_one_line(struct grid *grid, const struct race *race)
 {
-    struct device_stack stacks[2];
-    stacks[0].count = stacks[1].count = 0;
-    ptx_source_append(race_site_of(grid, race->record)->op->place, &stacks[0]);
-    ptx_source_append(race_site_of(grid, race->earlier)->op->place, &stacks[1]);
-    return stacks[0].frames->file == stacks[1].frames->file &&
-           stacks[0].frames->line == stacks[1].frames->line;
+    struct device_frame a = innermost_frame(race_site_of(grid, race->record)->op->place);
+    struct device_frame b = innermost_frame(race_site_of(grid, race->earlier)->op->place);
+    return a.file == b.file && a.line == b.line;
 }
 
 static bool contest(struct warp *warp, const struct race *race, const uint8_t *host)
@@ -172,4 +188,15 @@ void idioms_excuse_read_ahead(struct warp *warp, const struct basic_block *at, l
     EACH_ACTIVE_LANE (lane, lanes)
         if (is_shared_address(sources_address(warp, taint_get(warp, branch->guard, lane).origin)))
             taint_clear(warp, branch->guard, 1U << lane);
+}
+
+// Generic code hands the idle lanes' unset items to its operators, and drops what comes back. The optimiser
+// keeps those items in registers, where they are not followed; only -G leaves them in local memory.
+
+bool idioms_excuse_local(struct ptx_place read, struct ptx_place use)
+{
+    if (!read.function->module->is_debug)
+        return false;
+    const char *reader = innermost_frame(read).function, *user = innermost_frame(use).function;
+    return !reader || !user || strcmp(reader, user) != 0;
 }

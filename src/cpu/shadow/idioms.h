@@ -27,5 +27,7 @@ void idioms_converge(struct warp *warp, lane_mask members);
 bool idioms_excuse_race(struct warp *warp, const struct race *race, const uint8_t *host);
 // Whether a plain store to global memory that changes nothing may be ignored.
 bool idioms_excuse_silent_store(const struct warp *warp);
+// Whether a value that was read from local memory may be used there, undefined as it is.
+bool idioms_excuse_local(struct ptx_place read, struct ptx_place use);
 // Before the branch that ends `at` is checked for an undefined condition.
 void idioms_excuse_read_ahead(struct warp *warp, const struct basic_block *at, lane_mask lanes);

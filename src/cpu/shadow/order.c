@@ -202,7 +202,7 @@ static void order_whole_block(struct block *block)
     order->barrier_time = ++order->clock;
     EACH_ACTIVE_LANE (scope, order->scopes_fenced)
         order->fence_times[scope] = order->clock;
-    order->scopes_fenced = 0;
+    order->scopes_fenced = order->polling_warps = 0;
     for (struct warp *warp = block->warps; warp < block->warps + block->grid->warp_count; warp++) {
         if (!warp->order.is_used)
             continue;
@@ -335,6 +335,8 @@ void order_acquire(struct warp *warp, const struct ptx_form *form, unsigned lane
     struct block_order *block = &warp->block->order;
     struct grid_order *grid = &warp->block->grid->order;
     struct view *news[SCOPE_COUNT] = {released_at(&block->released, location)};
+    if (form->opcode == OP_LD || ptx_has(form, MOD_CAS))
+        block->polling_warps |= 1U << warp->index;
     block->has_polled_global |= !is_shared_address(location);
     block->has_narrow_poll |= !is_shared_address(location) && order_scope(form) == SCOPE_BLOCK;
     if (grid->has_releases && !is_shared_address(location) && order_scope(form) == SCOPE_DEVICE) {

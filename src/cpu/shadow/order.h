@@ -34,6 +34,7 @@ struct block_order {
     unsigned scopes_fenced;
     uint32_t fence_times[SCOPE_COUNT];
     bool has_polled_global, has_narrow_poll, has_narrow_fence; // hints at what a race's author meant
+    uint32_t polling_warps;                                    // the same, since the last barrier
     struct view *view, *unfenced[SCOPE_COUNT];
     struct map released; // by address, at block scope
 };

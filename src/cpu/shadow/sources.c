@@ -99,6 +99,8 @@ void sources_report(struct warp *warp, const struct op *op, unsigned lane, uint1
                     enum undefined_use use)
 {
     const struct undefined_source *source = &warp->block->sources.items[origin / 2 - 1];
+    if (is_local_address(source->address) && idioms_excuse_local(source->op->place, op->place))
+        return;
     bool is_first;
     struct observation *observation = observe_begin(
         warp, source->op, lane, ~(source->chain + source->object_start), CUDA_SUCCESS, &is_first);

@@ -51,6 +51,9 @@ static enum missing_order diagnose(const struct warp *warp, uint64_t record, uin
     if (order_would_know(warp, other))
         return block->order.has_narrow_fence && other.block != block->index ? MISSING_WIDER_SCOPE
                                                                             : MISSING_ACQUIRE_FENCE;
+    bool follows_flag = !strength && !other_strength && (block->order.polling_warps >> warp->index & 1);
+    if (other.block == block->index && follows_flag)
+        return MISSING_RELEASE_FENCE;
     if (other.block == block->index)
         return other.thread / LANES != warp->index ? MISSING_BARRIER
                : strength && other_strength        ? MISSING_LOCKSTEP

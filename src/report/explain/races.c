@@ -31,11 +31,9 @@ static struct side describe_side(const struct draft *draft, struct place place, 
     return (struct side){place, kind, threads, access};
 }
 
-// Within one line the read comes first. Lines of different functions say nothing about order.
+// Judged where their calls part. Within one line the read comes first.
 static bool stands_above(const struct side *a, const struct side *b)
 {
-    if (sides_share_line(&a->place, &b->place))
-        return a->kind == ACCESS_READ;
     const struct place *places[] = {&a->place, &b->place};
     for (size_t depth = 1; depth <= places[0]->count && depth <= places[1]->count; depth++) {
         const struct frame *x = &places[0]->frames[places[0]->count - depth];
@@ -43,7 +41,7 @@ static bool stands_above(const struct side *a, const struct side *b)
         if (x->line != y->line)
             return words_equal(x->file, y->file) && x->line < y->line;
     }
-    return false;
+    return a->kind == ACCESS_READ;
 }
 
 static struct race study(const struct draft *draft)
@@ -67,11 +65,9 @@ static bool is_write_pair(const struct race *race)
     return race->first.kind != ACCESS_READ && race->second.kind != ACCESS_READ;
 }
 
-// Whether a line between the two sides already holds a barrier, so that they must meet around a loop.
-static bool has_barrier_between(const struct draft *draft, const struct race *race)
+static bool has_text_between(const struct draft *draft, const struct race *race, const char *wanted)
 {
     enum { FARTHEST_LINES = 200 };
-    static const char *const barriers[] = {"__syncthreads", "__syncwarp", ".sync(", "::sync("};
     const struct frame *upper = race->upper.place.at, *lower = race->lower.place.at;
     if (!upper || !lower || !upper->file || !words_equal(upper->file, lower->file) ||
         lower->line - upper->line > FARTHEST_LINES)
@@ -84,9 +80,8 @@ static bool has_barrier_between(const struct draft *draft, const struct race *ra
         text += strspn(text, " \t");
         open_conditionals += words_start_with(text, "#if");
         open_conditionals -= open_conditionals && words_start_with(text, "#endif");
-        for (size_t i = 0; !open_conditionals && !words_start_with(text, "//") && i < COUNT_OF(barriers); i++)
-            if (strstr(text, barriers[i]))
-                return true;
+        if (!open_conditionals && !words_start_with(text, "//") && strstr(text, wanted))
+            return true;
     }
     return false;
 }
@@ -117,19 +112,21 @@ static const char *advise_barrier(const struct draft *draft, const struct race *
             "the two calls share their temporary storage: put %s between %s and %s, or give each its own",
             barrier, sides_line(draft, &race->upper.place, "the first"),
             sides_line(draft, &race->lower.place, "the second"));
-    if (!has_barrier_between(draft, race))
-        return draft_say(draft, "put %s between %s and %s, where %s reaches it", barrier, race->upper.access,
-                         race->lower.access,
-                         strstr(barrier, "warp") ? "every lane of the warp" : "every thread of the block");
-    if (race->second.place.at == race->upper.place.at)
-        return draft_say(draft,
-                         "%s probably belongs to a loop's next pass, and overtakes %s: put %s at the end of "
-                         "the loop's body",
-                         race->upper.access, race->lower.access, barrier);
-    return draft_say(draft,
-                     "the synchronization between %s and %s does not include both threads: it needs to be "
-                     "%s, outside any condition that differs between them",
-                     race->upper.access, race->lower.access, barrier);
+    bool is_for_warp = strstr(barrier, "warp"),
+         has_warp_barrier = has_text_between(draft, race, "__syncwarp");
+    if (has_text_between(draft, race, "__syncthreads") || has_text_between(draft, race, "sync()") ||
+        (is_for_warp && has_warp_barrier))
+        return draft_say(
+            draft,
+            "a barrier already follows %s, so it probably meets %s in a loop's next pass: put %s at the end "
+            "of the loop's body; otherwise that barrier does not hold both threads",
+            race->upper.access, race->lower.access, barrier);
+    if (has_warp_barrier)
+        return draft_say(draft, "`__syncwarp()` holds only one warp: put %s between %s and %s", barrier,
+                         race->upper.access, race->lower.access);
+    return draft_say(draft, "put %s between %s and %s, where every %s reaches it", barrier,
+                     race->upper.access, race->lower.access,
+                     is_for_warp ? "lane of the warp" : "thread of the block");
 }
 
 static const char *advise_across_blocks(const struct draft *draft, const struct race *race)

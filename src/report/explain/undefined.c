@@ -15,7 +15,8 @@ void explain_undefined_use(struct draft *draft)
     const char *use = uses[draft->finding->use];
     struct place place = sides_other_place(draft);
     if (!place.at && sides_innermost_line(draft, &place))
-        draft_add_fact(draft, draft_say(draft, "the value %s at %s", use, sides_innermost_line(draft, &place)));
+        draft_add_fact(draft,
+                       draft_say(draft, "the value %s at %s", use, sides_innermost_line(draft, &place)));
     else if (!place.at || sides_share_line(&place, &draft->device))
         draft_add_fact(draft, draft_say(draft, "the value %s", use));
     else
@@ -48,7 +49,7 @@ static const char *advise_on_units(const struct draft *draft)
         (finding->object.bytes / written == element_bytes || (count && element_bytes == 1)))
         return draft_say(draft,
                          "%" PRIu64 " is the number of elements%s: the `cudaMemset` or `cudaMemcpy` that "
-                                    "fills the buffer counts bytes, and probably lacks `* sizeof(%s)`",
+                         "fills the buffer counts bytes, and probably lacks `* sizeof(%s)`",
                          written, count ? draft_say(draft, " (%s)", count) : "", type ? type : "element");
     if (written == sizeof(device_address) && finding->actual == finding->limit &&
         finding->object.bytes > 2 * written)
@@ -85,7 +86,8 @@ static const char *advise(const struct draft *draft)
     if (is_global(&finding->object))
         return advise_on_global(draft);
     if (draft->is_library_kernel && !draft->device.at)
-        return "this memory is the library's own: check the call's counts, and that its input is sorted where it has to be";
+        return "this memory is the library's own: check the call's counts, and that its input is sorted "
+               "where it has to be";
     if (finding->object.kind == OBJECT_LOCAL)
         return "a local array starts with whatever was there: declare it with `= {}`, or read only the "
                "elements that were set";
@@ -108,7 +110,8 @@ void explain_uninitialized_read(struct draft *draft)
     if (finding->object.kind && finding->object.kind != OBJECT_LOCAL)
         draft_add_fact(draft, describe_extent(draft));
     if (!draft->device.at && sides_innermost_line(draft, &draft->device))
-        draft_add_fact(draft, draft_say(draft, "the read is at %s", sides_innermost_line(draft, &draft->device)));
+        draft_add_fact(draft,
+                       draft_say(draft, "the read is at %s", sides_innermost_line(draft, &draft->device)));
     draft_tell_threads(draft);
     explain_undefined_use(draft);
     draft_tell_history(draft);
