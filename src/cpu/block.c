@@ -94,7 +94,7 @@ void block_start(struct block *block, uint64_t index)
     reset_checks(block);
     block->index = index;
     block->position = xyz_position(grid->launch->grid, index);
-    block->live_warps = UINT32_MAX >> (MAX_WARPS - grid->warp_count);
+    block->live_warps = (1ULL << grid->warp_count) - 1;
     block->observed.count = block->observation_count = 0;
     if (block->used_barriers)
         memset(block->barriers, 0, sizeof block->barriers);

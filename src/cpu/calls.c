@@ -93,10 +93,11 @@ static void call_builtin(struct warp *warp, const struct op *op, lane_mask mask,
 // The driver sizes the stack for calls that do not recur, so only the others count against the limit.
 static uint32_t recursion_bytes_after_call(const struct frame *caller, const struct code *code)
 {
+    uint32_t bytes = caller->recursion_bytes;
     for (const struct frame *frame = caller; frame; frame = frame->caller)
         if (frame->code == code)
-            return caller->recursion_bytes + RETURN_ADDRESS_BYTES + code->local_bytes;
-    return caller->recursion_bytes;
+            return bytes + RETURN_ADDRESS_BYTES + code->local_bytes;
+    return bytes;
 }
 
 static void call_function(struct warp *warp, const struct op *op, lane_mask mask,

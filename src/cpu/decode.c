@@ -346,6 +346,7 @@ static void decode_blocks(struct decoder *decoder, const struct flow *flow, stru
             block->exit = --block->end;
     }
     keep_ops(decoder->code, &prologue, &decoder->code->prologue);
+    decoder->list = NULL;
     free(prologue.ops.items);
     free(body.ops.items);
 }

@@ -99,16 +99,6 @@ CUresult engine_end(struct grid *grid, bool is_deadlocked)
     return status;
 }
 
-CUresult engine_run(struct program *program, const struct launch *launch,
-                    const struct engine_options *options)
-{
-    struct grid *grid = engine_begin(program, launch, options);
-    enum grid_state state;
-    while ((state = engine_advance(grid)) != GRID_FINISHED && state != GRID_HOPELESS)
-        ;
-    return engine_end(grid, true);
-}
-
 void engine_reset(void)
 {
     heap_reset();

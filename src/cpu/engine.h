@@ -20,10 +20,6 @@ struct engine_options {
     struct footprint *footprint;    // gathers the global memory that the launch touches, or NULL
 };
 
-// Runs the launch to its end, reports what it observed, and returns the status that hardware would give.
-// Launches from several threads take turns.
-CUresult engine_run(struct program *program, const struct launch *launch,
-                    const struct engine_options *options);
 // Writes what kernels have printed, as hardware does when the host waits.
 void engine_flush_output(void);
 // Frees the device heap, as a reset does.

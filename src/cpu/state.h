@@ -134,10 +134,12 @@ struct grid {
     struct schedule *schedule;
     device_address workspace; // of a cooperative launch
 
-    _Alignas(64) atomic_uint_least64_t next_block;
+    // Each claim of blocks writes these, so they are kept off the cache lines that every access reads.
+    char apart[64];
+    atomic_uint_least64_t next_block;
     atomic_int_least64_t vacancies; // how many more blocks the modelled card would keep resident
 
-    _Alignas(64) atomic_uint_least64_t stopped_block; // the first that met a fatal fault, or UINT64_MAX
+    atomic_uint_least64_t stopped_block; // the first that met a fatal fault, or UINT64_MAX
     pthread_mutex_t lock;
     CUresult status;
     struct arena arena;

@@ -65,8 +65,9 @@ static void index_abbreviations(struct ptx_inlining *inlining)
         inlining->abbreviations.items[code] = cursor.position;
         cursor_uleb128(&cursor);
         cursor_take(&cursor, 1);
-        while (cursor_uleb128(&cursor) | cursor_uleb128(&cursor))
-            ;
+        while (cursor_uleb128(&cursor)) // an attribute, then its form
+            cursor_uleb128(&cursor);
+        cursor_uleb128(&cursor);
     }
 }
 

@@ -273,13 +273,12 @@ check_simple_lanes(const struct check *given, lane_mask lanes, uint64_t first_re
             chunk_number = (uintptr_t)host >> CHUNK_BITS;
             writes = chunk->planes[PLANE_WRITE];
             reads = chunk->planes[PLANE_FIRST];
-            if (chunk->stamp != check.stamp || chunk->shift != shift || chunk->planes[PLANE_SECOND] ||
-                !(is_store ? writes : reads))
+            if (chunk->stamp != check.stamp || chunk->shift != shift || chunk->planes[PLANE_SECOND])
                 break;
         }
         size_t index = (uintptr_t)host % CHUNK_BYTES >> shift;
         uint64_t record = first_record + ((uint64_t)lane << THREAD_SHIFT);
-        if ((writes && !is_plainly_ordered(&check, record, writes[index])) ||
+        if (!(is_store ? writes : reads) || (writes && !is_plainly_ordered(&check, record, writes[index])) ||
             (reads && (!is_plainly_ordered(&check, record, reads[index]) || (reads[index] & MANNER_WRITES))))
             break;
         if (reads)
