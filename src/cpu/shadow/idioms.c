@@ -156,7 +156,7 @@ bool idioms_excuse_race(struct warp *warp, const struct race *race, const uint8_
 static bool stays_in_thread(const struct op *op)
 {
     const struct ptx_origin *origin = op->address_count ? &op->addresses->origin : NULL;
-    if (op->form && op->form->opcode == OP_ST)
+    if (op->form->opcode == OP_ST)
         return origin && origin->root == ROOT_VARIABLE && origin->variable->space == SPACE_LOCAL;
     return !origin || op->form->opcode == OP_LD;
 }
