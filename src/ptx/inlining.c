@@ -20,11 +20,22 @@ struct entry {
     const char *name;
 };
 
+// The instructions that one inlined call became.
+struct span {
+    uint32_t first, end;
+    const struct entry *call;
+};
+
+struct spans {
+    VECTOR(struct span) all;
+};
+
 // Built for a unit's first finding, and kept.
 struct ptx_inlining {
     struct section info, abbrev;
     VECTOR(size_t) abbreviations; // by code: its position in `abbrev`
     VECTOR(struct entry) calls;   // outer calls come before the ones inside them
+    struct map spans_by_function;
 };
 
 static void assemble(const char *text, struct section *section)
@@ -189,34 +200,65 @@ static const struct ptx_label *label_at(const struct map *labels, const char *te
     return offset < length ? map_get(labels, text + offset, strcspn(text + offset, " \t\r\n,+-")) : NULL;
 }
 
-size_t inlining_find(struct ptx_place place, struct inlined_call *calls, size_t capacity)
+static struct spans *find_spans(const struct ptx_function *function)
+{
+    const struct ptx_unit *unit = function->unit;
+    struct map labels = {0};
+    for (size_t i = 0; i < function->labels.count; i++) {
+        struct ptx_label *label = &function->labels.items[i];
+        map_put(&labels, label->name, strlen(label->name), label);
+    }
+    struct spans *spans = alloc_zeroed(1, sizeof *spans);
+    size_t length = strlen(unit->debug_info);
+    for (size_t i = 0; i < unit->inlining->calls.count; i++) {
+        const struct entry *call = &unit->inlining->calls.items[i];
+        const struct ptx_label *low = label_at(&labels, unit->debug_info, length, call->low);
+        const struct ptx_label *high = label_at(&labels, unit->debug_info, length, call->high);
+        if (low && high)
+            VECTOR_PUSH(&spans->all, (struct span){low->instruction, high->instruction, call});
+    }
+    map_release(&labels, NULL);
+    return spans;
+}
+
+static const struct spans *spans_of(const struct ptx_function *function)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    struct ptx_unit *unit = place.function->unit;
-    if (!unit->debug_info || !unit->debug_abbrev)
-        return 0;
+    struct ptx_unit *unit = function->unit;
     pthread_mutex_lock(&lock);
     if (!unit->inlining)
         unit->inlining = read_unit(unit);
+    struct spans *spans = map_get(&unit->inlining->spans_by_function, &function, sizeof function);
+    if (!spans)
+        map_put(&unit->inlining->spans_by_function, &function, sizeof function, spans = find_spans(function));
     pthread_mutex_unlock(&lock);
+    return spans;
+}
 
-    struct map labels = {0};
-    for (size_t i = 0; i < place.function->labels.count; i++) {
-        struct ptx_label *label = &place.function->labels.items[i];
-        map_put(&labels, label->name, strlen(label->name), label);
+size_t inlining_find(struct ptx_place place, struct inlined_call *calls, size_t capacity)
+{
+    const struct ptx_unit *unit = place.function->unit;
+    if (!unit->debug_info || !unit->debug_abbrev)
+        return 0;
+    const struct spans *spans = spans_of(place.function);
+    size_t count = 0;
+    for (size_t i = 0; i < spans->all.count && count < capacity; i++) {
+        const struct span *span = &spans->all.items[i];
+        const struct entry *call = span->call;
+        if (span->first <= place.instruction && place.instruction < span->end)
+            calls[count++] =
+                (struct inlined_call){callee_name(unit->inlining, *call),
+                                      call->file < unit->files.count ? unit->files.items[call->file] : NULL,
+                                      call->line, call->column};
     }
-    size_t count = 0, length = strlen(unit->debug_info);
-    for (size_t i = 0; i < unit->inlining->calls.count && count < capacity; i++) {
-        struct entry call = unit->inlining->calls.items[i];
-        const struct ptx_label *low = label_at(&labels, unit->debug_info, length, call.low);
-        const struct ptx_label *high = label_at(&labels, unit->debug_info, length, call.high);
-        if (low && high && low->instruction <= place.instruction && place.instruction < high->instruction)
-            calls[count++] = (struct inlined_call){
-                callee_name(unit->inlining, call),
-                call.file < unit->files.count ? unit->files.items[call.file] : NULL, call.line, call.column};
-    }
-    map_release(&labels, NULL);
     return count;
+}
+
+static void destroy_spans(void *value)
+{
+    struct spans *spans = value;
+    free(spans->all.items);
+    free(spans);
 }
 
 void inlining_destroy(struct ptx_inlining *inlining)
@@ -227,5 +269,6 @@ void inlining_destroy(struct ptx_inlining *inlining)
     free(inlining->abbrev.bytes.items);
     free(inlining->abbreviations.items);
     free(inlining->calls.items);
+    map_release(&inlining->spans_by_function, destroy_spans);
     free(inlining);
 }

@@ -121,6 +121,9 @@ static const char *advise_barrier(const struct draft *draft, const struct race *
             "a barrier already follows %s, so it probably meets %s in a loop's next pass: put %s at the end "
             "of the loop's body; otherwise that barrier does not hold both threads",
             race->upper.access, race->lower.access, barrier);
+    if (has_text_between(draft, race, "arrive"))
+        return draft_say(draft, "arriving at a barrier does not wait for it: put the wait before %s",
+                         race->lower.access);
     if (has_warp_barrier)
         return draft_say(draft, "`__syncwarp()` holds only one warp: put %s between %s and %s", barrier,
                          race->upper.access, race->lower.access);
