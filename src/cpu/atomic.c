@@ -138,7 +138,7 @@ void step_atomic(struct warp *warp, const struct op *op, lane_mask mask)
             order_acquire(warp, op->form, lane, address);
         if (host && may_synchronize && is_acquiring &&
             old == new &&operation != MOD_CAS &&operation != MOD_EXCH)
-            order_note_wait(warp, address);
+            order_note_wait(warp, address, old);
         changes |= old ^ new;
         lane_set(warp, op->d, lane, old);
     }

@@ -51,7 +51,9 @@ void step_load(struct warp *warp, const struct op *op, lane_mask mask)
             transfer_move(data, host, access.bytes);
         if (host && op->is_strong && warp->block->grid->tracks_races) {
             order_acquire(warp, op->form, lane, access_address(warp, op->addresses, lane));
-            order_note_wait(warp, access_address(warp, op->addresses, lane));
+            uint32_t word;
+            memcpy(&word, data, sizeof word);
+            order_note_wait(warp, access_address(warp, op->addresses, lane), word);
         }
         transfer_unpack(warp, op, lane, data);
     }

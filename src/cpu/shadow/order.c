@@ -10,6 +10,8 @@
 struct release {
     struct view *view;
     unsigned levels;
+    bool was_polled;
+    uint32_t polled_value; // its low word
 };
 
 // A view's keys: the blocks, then the warps, then the threads. It is usually the same thread of every block
@@ -357,10 +359,14 @@ void order_acquire(struct warp *warp, const struct ptx_form *form, unsigned lane
 
 // If the first block through ran on and arrived again, the others would acquire that arrival too, and a
 // missing second barrier would go unseen. So a block that polls where it has released lets the others look
-// first.
-void order_note_wait(struct warp *warp, uint64_t location)
+// first: once for each value that it sees, or the block's other warps would never get to run.
+void order_note_wait(struct warp *warp, uint64_t location, uint32_t value)
 {
     struct block *block = warp->block;
-    block->steps_aside |=
-        !is_shared_address(location) && map_get(&block->order.released, &location, sizeof location);
+    struct release *release =
+        is_shared_address(location) ? NULL : map_get(&block->order.released, &location, sizeof location);
+    if (!release || (release->was_polled && release->polled_value == value))
+        return;
+    release->was_polled = block->steps_aside = true;
+    release->polled_value = value;
 }

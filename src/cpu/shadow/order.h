@@ -82,4 +82,4 @@ bool order_may_release(const struct warp *warp, const struct ptx_form *form);
 void order_release(struct warp *warp, const struct ptx_form *form, unsigned lane, uint64_t location);
 void order_acquire(struct warp *warp, const struct ptx_form *form, unsigned lane, uint64_t location);
 // After a strong read that changed nothing, which may be the wait of a grid barrier.
-void order_note_wait(struct warp *warp, uint64_t location);
+void order_note_wait(struct warp *warp, uint64_t location, uint32_t value);
