@@ -66,6 +66,7 @@ int main(int, char **words)
     const int n = 1000;
     static float host[4 * n];
     float *buffer = allocate(n * sizeof(float)); // buffer
+    cudaMemset(buffer, 0, n * sizeof(float));
 
     if (mode == "none")
         fill<<<4, 256>>>(buffer, n);
