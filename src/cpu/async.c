@@ -64,10 +64,10 @@ void step_mbarrier(struct warp *warp, const struct op *op, lane_mask mask)
         if (!barrier || !warp->block->grid->tracks_races)
             continue;
         if (ptx_has(op->form, MOD_ARRIVE) || ptx_has(op->form, MOD_ARRIVE_DROP)) {
-            order_release(warp, op->form, lane, phase_location(address, result));
+            causality_release(warp, op->form, lane, phase_location(address, result));
         } else if (op->is_polling && result) {
             copies_land(warp->block, address, phase_location(address, operand));
-            order_acquire(warp, op->form, lane, phase_location(address, operand));
+            causality_acquire(warp, op->form, lane, phase_location(address, operand));
         }
     }
 }

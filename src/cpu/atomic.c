@@ -118,7 +118,8 @@ void step_atomic(struct warp *warp, const struct op *op, lane_mask mask)
     bool is_acquiring =
         op->form->opcode == OP_ATOM && (op->is_polling || op->is_strong || ptx_has(op->form, MOD_ACQ_REL));
     if (is_reached && operation == MOD_ADD && access.bytes == 4 && ptx_type_class(type) != CLASS_FLOAT &&
-        !(op->b & SLOT_WIDE) && !(may_synchronize && (is_acquiring || order_may_release(warp, op->form)))) {
+        !(op->b & SLOT_WIDE) &&
+        !(may_synchronize && (is_acquiring || causality_may_release(warp, op->form)))) {
         count(warp, op, mask, hosts, is_contended);
         return;
     }
@@ -128,17 +129,17 @@ void step_atomic(struct warp *warp, const struct op *op, lane_mask mask)
         uint64_t b = lane_get(warp, op->b, lane), c = lane_get(warp, op->c, lane), old = 0, new = 0;
         device_address address = access_address(warp, access.operand, lane);
         if (host && may_synchronize)
-            order_release(warp, op->form, lane, address);
+            causality_release(warp, op->form, lane, address);
         if (host)
             do {
                 old = load(host, access.bytes);
                 new = combine(operation, type, old, b, c);
             } while (!replace(host, access.bytes, old, new, is_contended));
         if (host && may_synchronize && is_acquiring)
-            order_acquire(warp, op->form, lane, address);
+            causality_acquire(warp, op->form, lane, address);
         if (host && may_synchronize && is_acquiring &&
             old == new &&operation != MOD_CAS &&operation != MOD_EXCH)
-            order_note_wait(warp, address, old);
+            causality_note_wait(warp, address, old);
         changes |= old ^ new;
         lane_set(warp, op->d, lane, old);
     }
@@ -151,5 +152,5 @@ void step_fence(struct warp *warp, const struct op *op, lane_mask mask)
     if (!ptx_has(op->form, MOD_CTA))
         atomic_thread_fence(memory_order_seq_cst);
     if (warp->block->grid->tracks_races && !ptx_has(op->form, MOD_PROXY))
-        order_fence(warp, mask, order_scope(op->form));
+        causality_fence(warp, mask, causality_scope(op->form));
 }

@@ -34,7 +34,7 @@ void barrier_settle(struct block *block, unsigned id)
         return;
     if (block->grid->checks_sync && !id && !barrier->expected_warps && barrier->waiting_warps)
         waits_check_barrier(block, barrier->waiting_warps);
-    if (block->grid->tracks_races && order_depart(block, barrier))
+    if (block->grid->tracks_races && causality_depart(block, barrier))
         race_note_whole_barrier(block);
     EACH_ACTIVE_LANE (index, barrier->waiting_warps)
         release(&block->warps[index], barrier);
@@ -59,7 +59,7 @@ void barrier_arrive_if_complete(struct warp *warp)
         barrier->false_count += warp->offered.value[lane] == 0;
     }
     if (warp->block->grid->tracks_races)
-        order_arrive(warp, barrier);
+        causality_arrive(warp, barrier);
     if (ptx_has(op->form, MOD_ARRIVE)) {
         release(warp, barrier);
     } else {

@@ -142,7 +142,7 @@ static void order_lanes(struct warp *warp, const struct ptx_form *form, lane_mas
     while (present && warp->block->grid->tracks_races) {
         lane_mask members = (warp->offered.members[first_lane(present)] & present) | (present & -present);
         if (ptx_has(form, MOD_WARP))
-            order_sync_lanes(warp, members);
+            causality_sync_lanes(warp, members);
         else
             idioms_converge(warp, members);
         present &= ~members;

@@ -90,10 +90,21 @@ void observe(struct warp *warp, const struct op *op, lane_mask mask, CUresult st
     }
 }
 
-static int by_first_occurrence(const void *left, const void *right)
+// A wrong index or a broken barrier explains a race or an unwritten value, even one that an earlier block
+// met.
+static bool may_be_symptom(const struct observation *observation)
+{
+    const struct finding *finding = &observation->finding;
+    return observation->is_fatal || finding->cause == CAUSE_DATA_RACE ||
+           (finding->cause == CAUSE_UNINITIALIZED_READ && finding->use != USE_ADDRESS);
+}
+
+static int causes_first(const void *left, const void *right)
 {
     const struct observation *a = *(struct observation *const *)left,
                              *b = *(struct observation *const *)right;
+    if (may_be_symptom(a) != may_be_symptom(b))
+        return may_be_symptom(a) ? 1 : -1;
     if (a->first_block != b->first_block)
         return a->first_block < b->first_block ? -1 : 1;
     return (a->sequence > b->sequence) - (a->sequence < b->sequence);
@@ -141,8 +152,7 @@ static bool is_consequence(const struct grid *grid, const struct finding *findin
 void observe_report(struct grid *grid)
 {
     if (grid->observations.count)
-        qsort(grid->observations.items, grid->observations.count, sizeof(struct observation *),
-              by_first_occurrence);
+        qsort(grid->observations.items, grid->observations.count, sizeof(struct observation *), causes_first);
     batch_begin();
     for (size_t i = 0; i < grid->observations.count; i++) {
         struct observation *observation = grid->observations.items[i];

@@ -50,10 +50,10 @@ void step_load(struct warp *warp, const struct op *op, lane_mask mask)
         if (host)
             transfer_move(data, host, access.bytes);
         if (host && op->is_strong && warp->block->grid->tracks_races) {
-            order_acquire(warp, op->form, lane, access_address(warp, op->addresses, lane));
+            causality_acquire(warp, op->form, lane, access_address(warp, op->addresses, lane));
             uint32_t word;
             memcpy(&word, data, sizeof word);
-            order_note_wait(warp, access_address(warp, op->addresses, lane), word);
+            causality_note_wait(warp, access_address(warp, op->addresses, lane), word);
         }
         transfer_unpack(warp, op, lane, data);
     }
@@ -66,7 +66,7 @@ void step_store(struct warp *warp, const struct op *op, lane_mask mask)
         uint8_t data[MAX_ACCESS_BYTES] = {0}, *host = access_lane(warp, &access, lane);
         transfer_pack(warp, op, lane, data);
         if (host && op->is_strong && warp->block->grid->tracks_races)
-            order_release(warp, op->form, lane, access_address(warp, op->addresses, lane));
+            causality_release(warp, op->form, lane, access_address(warp, op->addresses, lane));
         if (host)
             transfer_move(host, data, access.bytes);
     }

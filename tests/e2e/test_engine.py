@@ -1,7 +1,6 @@
 """The CPU engine computes what a GPU does, with either set of lane loops."""
 
 import pytest
-
 from conftest import TESTS
 
 LOOPS = pytest.mark.parametrize("env", [{}, {"CUWHY_PORTABLE": "1"}], ids=["chosen", "portable"])
@@ -27,3 +26,13 @@ def test_shadow_memory_follows_what_is_touched(build, cuwhy):
     result = cuwhy(build("control.cu"), "shadow")
     result.assert_clean()
     assert 100 < int(result.stdout.split()[0]) <= 500
+
+
+@pytest.mark.parametrize(
+    "case", ["histogram-without-atomics", "last-block-reduction-without-fence", "halo-index-negative"]
+)
+def test_a_bug_gives_the_same_report_on_every_run(build, cuwhy, case):
+    program = build(f"{case}.cu")
+    reports = {cuwhy(program).stderr for _ in range(10)}
+    assert len(reports) == 1
+    assert "error[" in reports.pop()

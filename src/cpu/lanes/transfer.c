@@ -163,15 +163,16 @@ ALWAYS_INLINE void store(struct warp *warp, const struct op *op, lane_mask mask,
 }
 
 // X(name, bytes of an element, elements, sign-extends, in wide registers)
-#define LOADS(X)                                                                                     \
-    X(load_u8, 1, 1, false, false)                                                                   \
-    X(load_s8, 1, 1, true, false)                                                                    \
-    X(load_u16, 2, 1, false, false)                                                                  \
-    X(load_s16, 2, 1, true, false)                                                                   \
-    X(load_32, 4, 1, false, false)                                                                   \
-    X(load_u32_wide, 4, 1, false, true)                                                              \
-    X(load_s32_wide, 4, 1, true, true) X(load_64, 8, 1, false, true) X(load_4x8, 1, 4, false, false) \
-        X(load_2x32, 4, 2, false, false) X(load_4x32, 4, 4, false, false) X(load_2x64, 8, 2, false, true)
+#define LOADS(X)                                                                                   \
+    X(load_u8, 1, 1, false, false)                                                                 \
+    X(load_s8, 1, 1, true, false)                                                                  \
+    X(load_u16, 2, 1, false, false)                                                                \
+    X(load_s16, 2, 1, true, false)                                                                 \
+    X(load_32, 4, 1, false, false)                                                                 \
+    X(load_u32_wide, 4, 1, false, true)                                                            \
+    X(load_s32_wide, 4, 1, true, true)                                                             \
+    X(load_64, 8, 1, false, true) X(load_4x8, 1, 4, false, false) X(load_2x32, 4, 2, false, false) \
+        X(load_4x32, 4, 4, false, false) X(load_2x64, 8, 2, false, true)
 #define STORES(X)                       \
     X(store_8, 1, 1, false, false)      \
     X(store_16, 2, 1, false, false)     \

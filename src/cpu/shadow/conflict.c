@@ -39,7 +39,7 @@ static inline bool is_ordered(const struct check *check, unsigned lane, uint64_t
 {
     return is_plainly_ordered(check, record, earlier) ||
            (check->knows_more && !(earlier & MANNER_IN_FLIGHT) &&
-            order_knows(check->warp, lane, race_moment(check->warp->block->grid, earlier)));
+            causality_knows(check->warp, lane, race_instant(check->warp->block->grid, earlier)));
 }
 
 // 0 within a warp, 1 within a block, else 2.
@@ -85,8 +85,9 @@ static bool has_agreed(const struct check *check, unsigned lane, const uint8_t *
         return true;
     for (uint32_t other = 0; other < warp->block->grid->warp_count; other++)
         EACH_ACTIVE_LANE (other_lane, agreement->lanes[other])
-            if (order_knows(warp, lane,
-                            (struct moment){warp->block->index, other * LANES + other_lane, agreement->time}))
+            if (causality_knows(
+                    warp, lane,
+                    (struct instant){warp->block->index, other * LANES + other_lane, agreement->time}))
                 return true;
     return false;
 }
@@ -114,7 +115,7 @@ static void judge(const struct check *check, unsigned lane, const uint8_t *host,
         return;
     // A strong read needs no fence of its own to see what was released: it goes past the caches.
     if ((record & MANNER_STRENGTH) && !(earlier & MANNER_IN_FLIGHT) &&
-        order_would_know(check->warp, race_moment(check->warp->block->grid, earlier)))
+        causality_would_know(check->warp, race_instant(check->warp->block->grid, earlier)))
         return;
     const struct touch *touch = check->touch;
     struct race race = {record, earlier, touch->window->start + touch_offset(touch, lane), touch->bytes};

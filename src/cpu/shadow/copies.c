@@ -51,7 +51,7 @@ void copies_land(struct block *block, device_address mbarrier, uint64_t location
         const struct copy_in_flight *copy = &races->copies.items[i];
         if (copy->mbarrier == mbarrier) {
             race_land(block, copy);
-            order_release(&block->warps[copy->thread / LANES], &arrival, copy->thread % LANES, location);
+            causality_release(&block->warps[copy->thread / LANES], &arrival, copy->thread % LANES, location);
         } else {
             races->copies.items[kept++] = *copy;
         }

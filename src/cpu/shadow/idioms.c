@@ -46,7 +46,7 @@ static void note_flag_access(struct block *block, enum access_kind kind)
     pthread_mutex_unlock(&order->lock);
 }
 
-static bool was_signalled(const struct block *block, struct moment read)
+static bool was_signalled(const struct block *block, struct instant read)
 {
     struct grid_order *order = &block->grid->order;
     if (!block->idioms.has_loaded_flag)
@@ -71,7 +71,7 @@ void idioms_converge(struct warp *warp, lane_mask members)
     if (members == warp->live)
         warp->block->idioms.converged_warps |= 1U << warp->index;
     if (members & warp->order.lanes_with_view)
-        order_share_views(warp, members);
+        causality_share_views(warp, members);
 }
 
 // A scatter sends the items that it does not want to one spare slot. Lanes may race there with one line's
@@ -113,7 +113,7 @@ static void settle_contests(struct block *block, const struct touch *touch)
         struct contested_slot *contested = &idioms->contested[i];
         if (!reaches(touch, contested))
             continue;
-        uint32_t thread = race_moment(block->grid, contested->race.record).thread;
+        uint32_t thread = race_instant(block->grid, contested->race.record).thread;
         if (touch->kind != ACCESS_WRITE)
             race_report(&block->warps[thread / LANES], &contested->race);
         *contested = idioms->contested[--idioms->contested_count];
@@ -138,7 +138,7 @@ void idioms_touch(struct warp *warp, const struct touch *touch)
 bool idioms_excuse_race(struct warp *warp, const struct race *race, const uint8_t *host)
 {
     const struct block *block = warp->block;
-    struct moment earlier = race_moment(block->grid, race->earlier);
+    struct instant earlier = race_instant(block->grid, race->earlier);
     unsigned manner = race->earlier % (1 << MANNER_BITS);
     if (earlier.block != block->index)
         return !manner && was_signalled(block, earlier);

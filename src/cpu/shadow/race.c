@@ -32,12 +32,12 @@ void race_begin(struct grid *grid)
         races->latest_time = min_u64(UINT64_MAX >> races->time_shift, INT32_MAX);
     cells_begin(&races->budget);
     race_find_writable(grid);
-    order_begin(grid);
+    causality_begin(grid);
 }
 
 void race_end(struct grid *grid)
 {
-    order_end(grid);
+    causality_end(grid);
     cells_end(&grid->races.budget);
     free(grid->races.writable.items);
     free(grid->races.sites.items);
@@ -61,7 +61,7 @@ void race_reset(struct block *block)
         map_release(&races->agreements, free);
     if (block->observed.count)
         memset(races->reported, 0, sizeof races->reported);
-    order_reset(block);
+    causality_reset(block);
     idioms_reset(block);
 }
 
@@ -79,12 +79,12 @@ void race_note_whole_barrier(struct block *block)
         forget_shared_accesses(&block->races);
 }
 
-struct moment race_moment(const struct grid *grid, uint64_t record)
+struct instant race_instant(const struct grid *grid, uint64_t record)
 {
     const struct grid_races *races = &grid->races;
-    return (struct moment){.block = (record & ((1ULL << races->time_shift) - 1)) >> races->block_shift,
-                           .thread = (record & ((1ULL << races->block_shift) - 1)) >> THREAD_SHIFT,
-                           .time = record >> races->time_shift};
+    return (struct instant){.block = (record & ((1ULL << races->time_shift) - 1)) >> races->block_shift,
+                            .thread = (record & ((1ULL << races->block_shift) - 1)) >> THREAD_SHIFT,
+                            .time = record >> races->time_shift};
 }
 
 static void list_read(struct warp *warp, const struct touch *touch, uint64_t first_record)
@@ -122,7 +122,7 @@ static unsigned manner_of(const struct touch *touch)
     const struct ptx_form *form = touch->op->form;
     unsigned writes = touch->kind == ACCESS_READ ? 0 : MANNER_WRITES;
     if (touch->kind == ACCESS_ATOMIC || (touch->op->is_strong && !ptx_has(form, MOD_VOLATILE)))
-        return writes | (order_scope(form) == SCOPE_BLOCK ? MANNER_BLOCK_SCOPE : MANNER_DEVICE_SCOPE);
+        return writes | (causality_scope(form) == SCOPE_BLOCK ? MANNER_BLOCK_SCOPE : MANNER_DEVICE_SCOPE);
     if (form->opcode == OP_CP && writes && !touch->window->is_global)
         return writes | MANNER_IN_FLIGHT;
     return writes | (touch->op->is_strong ? MANNER_VOLATILE : 0);
@@ -159,7 +159,7 @@ void race_land(struct block *block, const struct copy_in_flight *copy)
         struct chunk *chunk = cells_chunk_at(&block->shadow, host);
         uint64_t *writes = chunk->stamp == block->races.stamp ? chunk->planes[PLANE_WRITE] : NULL;
         uint64_t *cell = writes ? &writes[(uintptr_t)host % CHUNK_BYTES >> chunk->shift] : NULL;
-        if (cell && (*cell & MANNER_IN_FLIGHT) && race_moment(grid, *cell).thread == copy->thread)
+        if (cell && (*cell & MANNER_IN_FLIGHT) && race_instant(grid, *cell).thread == copy->thread)
             *cell = (*cell & below_time & ~(uint64_t)MANNER_IN_FLIGHT) | (uint64_t)block->order.clock
                                                                              << grid->races.time_shift;
         host += 1U << chunk->shift;

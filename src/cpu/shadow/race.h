@@ -1,8 +1,8 @@
 // Finds accesses that conflict and that nothing orders, whatever values they happened to see.
 #pragma once
 
+#include "cpu/shadow/causality.h"
 #include "cpu/shadow/cells.h"
-#include "cpu/shadow/order.h"
 
 enum { SITE_CALL_DEPTH = 16, SITE_CACHE_SIZE = 256, REPORTED_CACHE_SIZE = 16 };
 
@@ -92,7 +92,7 @@ void copies_bind(struct warp *warp, unsigned lane, device_address mbarrier);
 void copies_land(struct block *block, device_address mbarrier, uint64_t location);
 
 // For the parts of the check.
-struct moment race_moment(const struct grid *grid, uint64_t record);
+struct instant race_instant(const struct grid *grid, uint64_t record);
 // Turns the records of a copy that was in flight into those of a write made now.
 void race_land(struct block *block, const struct copy_in_flight *copy);
 // conflict.c: checks the touch against the cells, and enters it. `first_record` is lane 0's.

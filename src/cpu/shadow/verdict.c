@@ -44,11 +44,11 @@ static bool both_update(const struct op *a, const struct op *b)
 static enum missing_order diagnose(const struct warp *warp, uint64_t record, uint64_t earlier)
 {
     const struct block *block = warp->block;
-    struct moment other = race_moment(block->grid, earlier);
+    struct instant other = race_instant(block->grid, earlier);
     unsigned strength = record & MANNER_STRENGTH, other_strength = earlier & MANNER_STRENGTH;
     if (earlier & MANNER_IN_FLIGHT)
         return MISSING_COPY_WAIT;
-    if (order_would_know(warp, other))
+    if (causality_would_know(warp, other))
         return block->order.has_narrow_fence && other.block != block->index ? MISSING_WIDER_SCOPE
                                                                             : MISSING_ACQUIRE_FENCE;
     bool follows_flag = !strength && !other_strength && (block->order.polling_warps >> warp->index & 1);
@@ -103,7 +103,7 @@ void race_report(struct warp *warp, const struct race *race)
         return;
 
     const struct race_site *own_site = race_site_of(grid, record), *site = race_site_of(grid, earlier);
-    unsigned lane = race_moment(grid, record).thread % LANES;
+    unsigned lane = race_instant(grid, record).thread % LANES;
     bool is_under_lock = missing > MISSING_ATOMIC && missing < MISSING_GRID_SYNC;
     if (!is_under_lock && both_update(own_site->op, site->op))
         missing = MISSING_ATOMIC;
@@ -116,7 +116,7 @@ void race_report(struct warp *warp, const struct race *race)
     if (finding->cause != CAUSE_DATA_RACE || missing > finding->missing ||
         (is_first && missing == finding->missing)) {
         device_address address = race->address;
-        struct moment moment = race_moment(grid, earlier);
+        struct instant moment = race_instant(grid, earlier);
         *finding = (struct finding){
             .cause = CAUSE_DATA_RACE,
             .threads = {.block = warp->block->position,

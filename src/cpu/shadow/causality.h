@@ -48,7 +48,7 @@ struct grid_order {
 };
 
 // One thread at one time.
-struct moment {
+struct instant {
     uint64_t block;
     uint32_t thread, time;
 };
@@ -57,29 +57,29 @@ struct grid;
 struct block;
 struct barrier;
 
-void order_begin(struct grid *grid);
-void order_end(struct grid *grid);
+void causality_begin(struct grid *grid);
+void causality_end(struct grid *grid);
 // Forgets what the block's last tenant knew.
-void order_reset(struct block *block);
+void causality_reset(struct block *block);
 
-enum scope order_scope(const struct ptx_form *form);
+enum scope causality_scope(const struct ptx_form *form);
 // Whether that moment happens before the lane's present.
-bool order_knows(const struct warp *warp, unsigned lane, struct moment earlier);
+bool causality_knows(const struct warp *warp, unsigned lane, struct instant earlier);
 // Whether it would after a fence.
-bool order_would_know(const struct warp *warp, struct moment earlier);
+bool causality_would_know(const struct warp *warp, struct instant earlier);
 
-void order_sync_lanes(struct warp *warp, lane_mask members);
+void causality_sync_lanes(struct warp *warp, lane_mask members);
 // The part of that which passes on what the lanes have acquired.
-void order_share_views(struct warp *warp, lane_mask members);
-void order_arrive(struct warp *warp, struct barrier *barrier);
+void causality_share_views(struct warp *warp, lane_mask members);
+void causality_arrive(struct warp *warp, struct barrier *barrier);
 // The barrier lets its waiting warps go. Returns whether that ordered the whole block.
-bool order_depart(struct block *block, struct barrier *barrier);
-void order_fence(struct warp *warp, lane_mask mask, enum scope scope);
-// False when order_release would do nothing, for any lane.
-bool order_may_release(const struct warp *warp, const struct ptx_form *form);
+bool causality_depart(struct block *block, struct barrier *barrier);
+void causality_fence(struct warp *warp, lane_mask mask, enum scope scope);
+// False when causality_release would do nothing, for any lane.
+bool causality_may_release(const struct warp *warp, const struct ptx_form *form);
 // Around a strong access: the first before it writes, the second after it has read. `location` is the
 // address, or any other number that names what is synchronised on.
-void order_release(struct warp *warp, const struct ptx_form *form, unsigned lane, uint64_t location);
-void order_acquire(struct warp *warp, const struct ptx_form *form, unsigned lane, uint64_t location);
+void causality_release(struct warp *warp, const struct ptx_form *form, unsigned lane, uint64_t location);
+void causality_acquire(struct warp *warp, const struct ptx_form *form, unsigned lane, uint64_t location);
 // After a strong read that changed nothing, which may be the wait of a grid barrier.
-void order_note_wait(struct warp *warp, uint64_t location, uint32_t value);
+void causality_note_wait(struct warp *warp, uint64_t location, uint32_t value);

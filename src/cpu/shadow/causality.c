@@ -1,4 +1,4 @@
-#include "cpu/shadow/order.h"
+#include "cpu/shadow/causality.h"
 
 #include "cpu/layout.h"
 #include "cpu/state.h"
@@ -37,7 +37,7 @@ static struct warp_order *used(struct warp *warp)
     return &warp->order;
 }
 
-void order_begin(struct grid *grid)
+void causality_begin(struct grid *grid)
 {
     grid->order.levels = view_levels(thread_key(grid, 0, grid->warp_count * LANES));
     pthread_mutex_init(&grid->order.lock, NULL);
@@ -50,7 +50,7 @@ static void destroy_release(void *value)
     free(release);
 }
 
-void order_end(struct grid *grid)
+void causality_end(struct grid *grid)
 {
     map_release(&grid->order.released, destroy_release);
     view_drop(&grid->order.finished_reads, grid->order.levels);
@@ -63,7 +63,7 @@ static void drop_views(struct view **views, size_t count, unsigned levels)
             view_drop(&views[i], levels);
 }
 
-void order_reset(struct block *block)
+void causality_reset(struct block *block)
 {
     unsigned levels = levels_of(block);
     for (struct warp *warp = block->warps; warp < block->warps + block->grid->warp_count; warp++)
@@ -83,13 +83,13 @@ void order_reset(struct block *block)
 }
 
 // Without clusters, a cluster is one block.
-enum scope order_scope(const struct ptx_form *form)
+enum scope causality_scope(const struct ptx_form *form)
 {
     return ptx_has(form, MOD_CTA) || ptx_has(form, MOD_CLUSTER) || form->opcode == OP_MBARRIER ? SCOPE_BLOCK
                                                                                                : SCOPE_DEVICE;
 }
 
-static bool view_has(const struct grid *grid, const struct view *view, struct moment moment)
+static bool view_has(const struct grid *grid, const struct view *view, struct instant moment)
 {
     unsigned levels = grid->order.levels;
     return view &&
@@ -98,7 +98,7 @@ static bool view_has(const struct grid *grid, const struct view *view, struct mo
             moment.time < view_time(view, levels, warp_key(grid, moment.block, moment.thread / LANES)));
 }
 
-bool order_knows(const struct warp *warp, unsigned lane, struct moment earlier)
+bool causality_knows(const struct warp *warp, unsigned lane, struct instant earlier)
 {
     const struct block *block = warp->block;
     const struct warp_order *order = &warp->order;
@@ -114,7 +114,7 @@ bool order_knows(const struct warp *warp, unsigned lane, struct moment earlier)
            view_has(block->grid, block->order.view, earlier);
 }
 
-bool order_would_know(const struct warp *warp, struct moment earlier)
+bool causality_would_know(const struct warp *warp, struct instant earlier)
 {
     for (int scope = 0; scope < SCOPE_COUNT; scope++)
         if (view_has(warp->block->grid, warp->order.unfenced[scope], earlier) ||
@@ -158,7 +158,7 @@ static void teach(struct warp *warp, lane_mask lanes, struct view *news)
     order->lanes_with_view |= lanes;
 }
 
-void order_sync_lanes(struct warp *warp, lane_mask members)
+void causality_sync_lanes(struct warp *warp, lane_mask members)
 {
     struct warp_order *order = used(warp);
     uint32_t now = ++warp->block->order.clock;
@@ -176,10 +176,10 @@ void order_sync_lanes(struct warp *warp, lane_mask members)
         EACH_ACTIVE_LANE (member, members)
             memcpy(order->seen_lanes[member], seen, sizeof seen);
     }
-    order_share_views(warp, members);
+    causality_share_views(warp, members);
 }
 
-void order_share_views(struct warp *warp, lane_mask members)
+void causality_share_views(struct warp *warp, lane_mask members)
 {
     struct view *together = NULL;
     gather_views(warp, members, &together);
@@ -187,10 +187,10 @@ void order_share_views(struct warp *warp, lane_mask members)
     view_drop(&together, levels_of(warp->block));
 }
 
-void order_arrive(struct warp *warp, struct barrier *barrier)
+void causality_arrive(struct warp *warp, struct barrier *barrier)
 {
     if (!barrier->expected_warps)
-        return; // everyone takes part, which order_depart sees to at once
+        return; // everyone takes part, which causality_depart sees to at once
     for (uint32_t i = 0; i < warp->block->grid->warp_count; i++)
         barrier->order.seen_warps[i] = max_u64(barrier->order.seen_warps[i], warp->order.seen_warps[i]);
     barrier->order.seen_warps[warp->index] = ++warp->block->order.clock;
@@ -216,7 +216,7 @@ static void order_whole_block(struct block *block)
     }
 }
 
-bool order_depart(struct block *block, struct barrier *barrier)
+bool causality_depart(struct block *block, struct barrier *barrier)
 {
     // A warp that only arrived has gone on since, even if it has now exited.
     bool is_whole = !(block->live_warps & ~barrier->waiting_warps) &&
@@ -233,7 +233,7 @@ bool order_depart(struct block *block, struct barrier *barrier)
     return is_whole;
 }
 
-void order_fence(struct warp *warp, lane_mask mask, enum scope scope)
+void causality_fence(struct warp *warp, lane_mask mask, enum scope scope)
 {
     struct warp_order *order = used(warp);
     struct block_order *block = &warp->block->order;
@@ -296,13 +296,13 @@ static bool has_semantics(const struct ptx_form *form, enum ptx_modifier semanti
            (form->opcode == OP_MBARRIER && !ptx_has(form, MOD_RELAXED));
 }
 
-bool order_may_release(const struct warp *warp, const struct ptx_form *form)
+bool causality_may_release(const struct warp *warp, const struct ptx_form *form)
 {
     return has_semantics(form, MOD_RELEASE) || warp->order.is_used ||
            warp->block->order.fence_times[SCOPE_BLOCK];
 }
 
-void order_release(struct warp *warp, const struct ptx_form *form, unsigned lane, uint64_t location)
+void causality_release(struct warp *warp, const struct ptx_form *form, unsigned lane, uint64_t location)
 {
     struct block_order *block = &warp->block->order;
     struct grid_order *grid = &warp->block->grid->order;
@@ -312,7 +312,7 @@ void order_release(struct warp *warp, const struct ptx_form *form, unsigned lane
     for (int scope = 0; scope < SCOPE_COUNT; scope++)
         limits[scope] = releases ? block->clock
                                  : max_u64(warp->order.fence_times[scope][lane], block->fence_times[scope]);
-    if (!is_global || order_scope(form) == SCOPE_BLOCK)
+    if (!is_global || causality_scope(form) == SCOPE_BLOCK)
         limits[SCOPE_DEVICE] = 0;
 
     if (limits[SCOPE_DEVICE]) {
@@ -332,7 +332,7 @@ void order_release(struct warp *warp, const struct ptx_form *form, unsigned lane
     }
 }
 
-void order_acquire(struct warp *warp, const struct ptx_form *form, unsigned lane, uint64_t location)
+void causality_acquire(struct warp *warp, const struct ptx_form *form, unsigned lane, uint64_t location)
 {
     struct block_order *block = &warp->block->order;
     struct grid_order *grid = &warp->block->grid->order;
@@ -340,8 +340,8 @@ void order_acquire(struct warp *warp, const struct ptx_form *form, unsigned lane
     if (form->opcode == OP_LD || ptx_has(form, MOD_CAS))
         block->polling_warps |= 1U << warp->index;
     block->has_polled_global |= !is_shared_address(location);
-    block->has_narrow_poll |= !is_shared_address(location) && order_scope(form) == SCOPE_BLOCK;
-    if (grid->has_releases && !is_shared_address(location) && order_scope(form) == SCOPE_DEVICE) {
+    block->has_narrow_poll |= !is_shared_address(location) && causality_scope(form) == SCOPE_BLOCK;
+    if (grid->has_releases && !is_shared_address(location) && causality_scope(form) == SCOPE_DEVICE) {
         pthread_mutex_lock(&grid->lock);
         news[SCOPE_DEVICE] = released_at(&grid->released, location);
         pthread_mutex_unlock(&grid->lock);
@@ -360,7 +360,7 @@ void order_acquire(struct warp *warp, const struct ptx_form *form, unsigned lane
 // If the first block through ran on and arrived again, the others would acquire that arrival too, and a
 // missing second barrier would go unseen. So a block that polls where it has released lets the others look
 // first: once for each value that it sees, or the block's other warps would never get to run.
-void order_note_wait(struct warp *warp, uint64_t location, uint32_t value)
+void causality_note_wait(struct warp *warp, uint64_t location, uint32_t value)
 {
     struct block *block = warp->block;
     struct release *release =
