@@ -100,6 +100,7 @@ static bool report_mailbox(struct context *context, CUresult fault, bool is_aliv
             fatal++;
         count += fatal == count;
     }
+    batch_begin();
     for (size_t i = 0; i < count; i++)
         evidence_report(&records[i].first, &records[i].totals, i == fatal);
     batch_end();
