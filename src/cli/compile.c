@@ -14,7 +14,7 @@
 bool compile_is_source(const char *name)
 {
     const char *suffix = strrchr(name, '.');
-    return suffix && !strcmp(suffix, ".cu");
+    return suffix && !strcasecmp(suffix, ".cu");
 }
 
 // Standard input and output belong to the program, and nvcc's scratch files should go with the folder.
@@ -46,9 +46,8 @@ bool compile_source(const char *source, unsigned sm, struct compilation *compila
 
     char *architecture = arena_format(arena, "-arch=sm_%u", sm);
     char *input = arena_format(arena, "%s%s", *source == '-' ? "./" : "", source);
-    char *command[] = {"nvcc",       "-g",  "-lineinfo", "--extended-lambda",
-                       architecture, input, "-o",        compilation->program,
-                       NULL};
+    char *command[] = {"nvcc",       "-g",  "-lineinfo", "--extended-lambda",  "--x=cu",
+                       architecture, input, "-o",        compilation->program, NULL};
     struct child compiler;
     int error = child_start(&compiler, command, prepare_compiler, compilation->folder);
     if (error)

@@ -54,12 +54,14 @@ __global__ void relay()
     }
 }
 
-__global__ void smooth(const float *in, float *out, size_t n)
+// Every word is written, and read by several threads, which is the most that the race check has to remember.
+__global__ void smooth(float *values)
 {
-    size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x;
-    out[i] = 1;
+    float *own = values + blockIdx.x * (size_t)blockDim.x;
+    own[threadIdx.x] = 1;
     __syncthreads();
-    out[i] += in[i] + in[(i + 1) % n];
+    if (own[threadIdx.x] + own[threadIdx.x ^ 1] + own[threadIdx.x ^ 64] != 3)
+        counter = 1;
 }
 
 static long peak_kilobytes()
@@ -69,20 +71,19 @@ static long peak_kilobytes()
     return usage.ru_maxrss;
 }
 
-// Prints how much the process grows, in percent of the memory that the kernel touches in two huge buffers.
+// Prints how much the process grows, in percent of the memory that the kernel touches in a huge buffer.
 static bool measure_shadow()
 {
-    const size_t n = 16 << 20;
-    float *in, *out;
-    if (cudaMalloc(&in, 4ull << 30) || cudaMalloc(&out, 4ull << 30))
+    const size_t n = 32 << 20;
+    float *values;
+    if (cudaMalloc(&values, 4ull << 30))
         return false;
-    cudaMemset(in, 0, n * sizeof *in);
-    cudaMemset(out, 0, n * sizeof *out);
+    cudaMemset(values, 0, n * sizeof *values);
     long before = peak_kilobytes();
-    smooth<<<n / 256, 256>>>(in, out, n);
-    smooth<<<n / 256, 256>>>(out, in, n);
-    printf("%ld\n", 100 * (peak_kilobytes() - before) / (long)(2 * n * sizeof *in >> 10));
-    return true;
+    smooth<<<n / 256, 256>>>(values);
+    smooth<<<n / 256, 256>>>(values);
+    printf("%ld\n", 100 * (peak_kilobytes() - before) / (long)(n * sizeof *values >> 10));
+    return cudaDeviceSynchronize() == cudaSuccess && !counter;
 }
 
 int main(int, char **argv)

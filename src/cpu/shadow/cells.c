@@ -4,7 +4,10 @@
 #include <sched.h>
 #include <string.h>
 
-enum { SLAB_BYTES = 128 << 10, FIXED_ALLOWANCE_BYTES = 48 << 20, SPINS_BEFORE_YIELD = 256 };
+enum { SLAB_BYTES = 128 << 10, SPINS_BEFORE_YIELD = 256 };
+// Most of the allowance is kept for narrow accesses, which go unchecked without it. Without a second plane, a
+// chunk only remembers one reader fewer.
+enum { FIXED_ALLOWANCE_BYTES = 48 << 20, NARROW_RESERVE_BYTES = 40 << 20 };
 enum {
     WORD_PLANE_BYTES = (CHUNK_BYTES >> WORD_SHIFT) * sizeof(uint64_t),
     ALLOWANCE_PER_CHUNK_BYTES = CHUNK_BYTES / 4
@@ -62,13 +65,14 @@ static uint64_t *allocate(struct cell_source *source, size_t bytes)
     return memset(source->next - bytes, 0, bytes);
 }
 
-static bool afford(struct cell_source *source, int64_t bytes)
+static bool afford(struct cell_source *source, int64_t bytes, int64_t reserve_bytes)
 {
     if (source->arena || bytes <= 0)
         return true;
-    source->budget->allowance_bytes += source->earned_bytes;
+    if (source->earned_bytes)
+        source->budget->allowance_bytes += source->earned_bytes;
     source->earned_bytes = 0;
-    if (source->budget->allowance_bytes < bytes)
+    if (source->budget->allowance_bytes < bytes + reserve_bytes)
         return false;
     source->budget->allowance_bytes -= bytes;
     return true;
@@ -77,7 +81,8 @@ static bool afford(struct cell_source *source, int64_t bytes)
 uint64_t *cells_add_plane(struct cell_source *source, struct chunk *chunk, enum plane plane)
 {
     int64_t bytes = plane_bytes(chunk->shift);
-    if (afford(source, plane == PLANE_SECOND ? bytes : bytes - WORD_PLANE_BYTES))
+    if (plane == PLANE_SECOND ? afford(source, bytes, NARROW_RESERVE_BYTES)
+                              : afford(source, bytes - WORD_PLANE_BYTES, 0))
         chunk->planes[plane] = allocate(source, bytes);
     return chunk->planes[plane];
 }
@@ -87,7 +92,7 @@ static bool refine(struct cell_source *source, struct chunk *chunk, unsigned shi
     int64_t planes = 0;
     for (int plane = 0; plane < PLANE_COUNT; plane++)
         planes += chunk->planes[plane] != NULL;
-    if (!afford(source, planes * plane_bytes(shift)))
+    if (!afford(source, planes * plane_bytes(shift), 0))
         return false;
     for (int plane = 0; plane < PLANE_COUNT; plane++) {
         const uint64_t *coarse = chunk->planes[plane];
