@@ -46,9 +46,15 @@ const struct host_stack *call_stack(void)
     return call.stack;
 }
 
+void call_describe(int status, struct call_facts *facts)
+{
+    *facts = (struct call_facts){call_name(), status, status_name(status, call_name()),
+                                 status_name(status, "cudaGetErrorName"), *call_stack()};
+}
+
 static uint32_t send_with_call(struct finding *finding, int status)
 {
-    finding->call = (struct call_facts){call_name(), status, status_name(status, call_name()), *call_stack()};
+    call_describe(status, &finding->call);
     return channel_send(finding);
 }
 

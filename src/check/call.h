@@ -16,6 +16,7 @@ int call_end(int status);
 
 const char *call_name(void);
 const struct host_stack *call_stack(void);
+void call_describe(int status, struct call_facts *facts);
 
 // Says why the current call is about to fail with `status`, which it returns. Fills in finding->call.
 int call_refuse(struct finding *finding, int status);

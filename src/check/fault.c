@@ -134,6 +134,10 @@ static enum cause judge_global(const struct launch *launch, const struct bad_acc
     struct access_facts *facts = &finding->access;
     struct allocation source, near;
     bool has_source = facts->has_pointer && find_for_launch(launch, facts->pointer, 1, &source);
+    // A program is far likelier to keep a stale pointer than to pass a variable's address and overrun it.
+    if (has_source && source.evicted && facts->source != FROM_VARIABLE &&
+        facts->pointer == source.evicted->start)
+        return blame(source.evicted, launch, access, finding);
     if (has_source && !access->origin.is_loose)
         return blame(&source, launch, access, finding);
     if (find_for_launch(launch, access->address, 0, &near))

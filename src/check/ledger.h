@@ -18,6 +18,7 @@ struct allocation {
     // Ledger times, so that a launch is judged by what was live when it was made, however late its
     // evidence arrives.
     uint64_t allocated_at, freed_at;
+    const struct allocation *evicted; // the freed object at whose address a variable was put, or NULL
 };
 
 // Counts changes. It also tells a device whether its copy of the ledger is stale.

@@ -101,6 +101,7 @@ struct call_facts {
     const char *name; // of the outermost API call that cuwhy saw
     int32_t status;
     const char *status_name;
+    const char *runtime_status_name; // for when the stack shows that the runtime made the call
     struct host_stack stack;
 };
 

@@ -21,10 +21,17 @@ static void add(struct strings *strings, const char **field)
 static bool list_strings(struct finding *finding, struct strings *strings)
 {
     struct object_facts *object = &finding->object;
-    const char **plain[] = {&finding->subject,         &finding->call.name,     &finding->call.status_name,
-                            &finding->launch.kernel,   &finding->access.holder, &object->name,
-                            &object->allocator,        &object->deallocator,    &finding->party.name,
-                            &finding->other_party.name};
+    const char **plain[] = {&finding->subject,
+                            &finding->call.name,
+                            &finding->call.status_name,
+                            &finding->launch.kernel,
+                            &finding->access.holder,
+                            &object->name,
+                            &object->allocator,
+                            &object->deallocator,
+                            &finding->party.name,
+                            &finding->other_party.name,
+                            &finding->call.runtime_status_name};
     struct host_stack *hosts[] = {&finding->call.stack, &finding->launch.stack, &object->allocated,
                                   &object->freed,       &finding->party.stack,  &finding->other_party.stack};
     struct device_stack *devices[] = {&finding->device_stack, &finding->other_stack,

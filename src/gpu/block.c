@@ -2,29 +2,55 @@
 
 #include "base/ranges.h"
 #include "gpu/capture.h"
+#include "gpu/vacancy.h"
 
 #include <stdlib.h>
 
 enum { QUARANTINE_BYTES = 256 << 20, QUARANTINE_BLOCKS = 1024 };
 
-static struct ranges blocks;
-static uint64_t changes;
+enum { PAGE_BYTES = 2 << 20, MAX_WASTE_BYTES = 512 << 20 };
 
-// Releasing a plain block waits for the device and releasing a pooled one does not, so they are kept apart.
+static struct ranges blocks;
+static uint64_t changes, wasted_bytes;
+
+// Releasing a plain block waits for the device and releasing a pooled one does not, so kinds are kept apart.
 static struct quarantine {
     struct block *oldest, *newest;
     uint64_t bytes, count;
-} quarantines[2];
+} quarantines[BLOCK_KIND_COUNT];
 
 uint64_t block_time(void)
 {
     return changes;
 }
 
+// The driver packs small blocks into pages, and gives a large one pages to itself.
+static uint64_t footprint_bytes(uint64_t bytes)
+{
+    return bytes > PAGE_BYTES ? round_up(bytes, PAGE_BYTES) : PAGE_BYTES / (PAGE_BYTES / bytes);
+}
+
+// Padding can double a block that filled its pages exactly.
+static uint64_t waste_bytes(uint64_t bytes, uint64_t pad_bytes, enum block_kind kind)
+{
+    return kind == BLOCK_POOLED ? pad_bytes : footprint_bytes(bytes + pad_bytes) - footprint_bytes(bytes);
+}
+
+uint64_t block_pad_bytes(uint64_t bytes, enum block_kind kind)
+{
+    return wasted_bytes + waste_bytes(bytes, PAD_BYTES, kind) <= MAX_WASTE_BYTES ? PAD_BYTES : 0;
+}
+
+static void discard(struct block *block)
+{
+    wasted_bytes -= waste_bytes(block->bytes, block->pad_bytes, block->kind);
+    free(block);
+}
+
 void block_remove(struct block *block)
 {
     ranges_remove(&blocks, block->start);
-    free(block);
+    discard(block);
     changes++;
 }
 
@@ -35,10 +61,10 @@ struct block *block_at(device_address address)
     return block && block->context->handle ? block : NULL;
 }
 
-void block_add(device_address start, uint64_t bytes, bool is_pooled)
+void block_add(device_address start, uint64_t bytes, uint64_t pad_bytes, enum block_kind kind)
 {
     // What it overlaps was freed behind our back, by the end of its context or by a graph.
-    for (size_t rank; (rank = ranges_rank(&blocks, start + bytes + PAD_BYTES - 1));) {
+    for (size_t rank; (rank = ranges_rank(&blocks, start + bytes + pad_bytes - 1));) {
         const struct range *last = &blocks.sorted.items[rank - 1];
         if (last->start + last->bytes <= start)
             break;
@@ -46,14 +72,24 @@ void block_add(device_address start, uint64_t bytes, bool is_pooled)
         if (old->is_freed)
             old->start = 0;
         else
-            free(old);
+            discard(old);
     }
     struct block *block = alloc_zeroed(1, sizeof *block);
-    *block = (struct block){start, bytes, context_current(), is_pooled, .is_freed = false};
+    *block = (struct block){start, bytes, pad_bytes, context_current(), kind, .is_freed = false};
+    wasted_bytes += waste_bytes(bytes, pad_bytes, kind);
     if (block->context)
-        ranges_add(&blocks, (struct range){start, bytes + PAD_BYTES, block});
+        ranges_add(&blocks, (struct range){start, bytes + pad_bytes, block});
     else
-        free(block);
+        discard(block);
+}
+
+void block_end_context(const struct context *context)
+{
+    for (size_t i = blocks.sorted.count; i--;) {
+        struct block *block = blocks.sorted.items[i].value;
+        if (block->context == context && !block->is_freed)
+            block_remove(block);
+    }
 }
 
 static void release_oldest(struct quarantine *quarantine)
@@ -67,7 +103,12 @@ static void release_oldest(struct quarantine *quarantine)
             hardware.cuEventSynchronize(block->free_event);
             hardware.cuEventDestroy(block->free_event);
         }
-        hardware.cuMemFree(block->start);
+        if (block->kind == BLOCK_PINNED)
+            hardware.cuMemFreeHost((void *)block->start);
+        else
+            hardware.cuMemFree(block->start);
+        if (block->bytes > QUARANTINE_BYTES)
+            vacancy_hold(block->start, block->bytes);
         hardware.cuCtxPopCurrent(&(CUcontext){0});
     }
     block_remove(block);
@@ -84,7 +125,7 @@ static bool must_release(const struct quarantine *quarantine)
 
 void block_quarantine(struct block *block)
 {
-    struct quarantine *quarantine = &quarantines[block->is_pooled];
+    struct quarantine *quarantine = &quarantines[block->kind];
     *(quarantine->oldest ? &quarantine->newest->next_freed : &quarantine->oldest) = block;
     quarantine->newest = block;
     quarantine->bytes += block->bytes;
@@ -104,4 +145,19 @@ bool block_release_all(void)
             release_oldest(&quarantines[i]);
     hardware_restore(mode);
     return has_released;
+}
+
+bool block_has_made_room(CUresult status)
+{
+    if (status != CUDA_ERROR_OUT_OF_MEMORY)
+        return false;
+    gpu_lock();
+    bool has_released = block_release_all();
+    gpu_unlock();
+    return has_released;
+}
+
+uint64_t block_quarantined_bytes(void)
+{
+    return quarantines[BLOCK_PLAIN].bytes + quarantines[BLOCK_POOLED].bytes;
 }

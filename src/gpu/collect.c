@@ -110,10 +110,8 @@ static bool report_mailbox(struct context *context, CUresult fault, bool is_aliv
 
 static void report_unexplained(CUresult fault)
 {
-    struct finding finding = {.cause = CAUSE_UNEXPLAINED_FAULT,
-                              .ended_launch = true,
-                              .call = {.name = call_name(), .status = fault, .stack = *call_stack()}};
-    hardware.cuGetErrorName(fault, &finding.call.status_name);
+    struct finding finding = {.cause = CAUSE_UNEXPLAINED_FAULT, .ended_launch = true};
+    call_describe(fault, &finding.call);
     launch_describe_latest(&finding.launch);
     call_note_fault(channel_send(&finding));
 }

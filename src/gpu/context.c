@@ -1,6 +1,8 @@
 #include "gpu/context.h"
 
 #include "base/alloc.h"
+#include "gpu/block.h"
+#include "gpu/vacancy.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -50,8 +52,13 @@ CUresult context_allocate_zeroed(struct context *context, device_address *start,
 {
     CUdeviceptr memory = 0;
     void *zeroes = alloc_zeroed(bytes, 1);
-    CUresult status = context_open_stream(context)
-                          ?: hardware.cuMemAlloc(&memory, bytes) ?: context_write(context, memory, zeroes, bytes);
+    CUresult status = context_open_stream(context) ?: hardware.cuMemAlloc(&memory, bytes);
+    if (block_has_made_room(status))
+        status = hardware.cuMemAlloc(&memory, bytes);
+    if (!status) {
+        vacancy_occupy(memory, bytes, context->handle);
+        status = context_write(context, memory, zeroes, bytes);
+    }
     free(zeroes);
     *start = status ? 0 : memory;
     return status;

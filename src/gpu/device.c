@@ -9,7 +9,9 @@
 #include "gpu/graph.h"
 #include "gpu/limits.h"
 #include "gpu/memory.h"
+#include "gpu/replay.h"
 #include "gpu/submit.h"
+#include "gpu/vacancy.h"
 
 #include <string.h>
 
@@ -34,8 +36,11 @@ static CUresult after_end(CUcontext handle, CUresult status)
     for (struct context *context = context_first(); context && !status; context = context->next)
         if (context->handle == handle) {
             collect_last(context);
+            block_end_context(context);
             context_end(context);
         }
+    if (handle && !status)
+        vacancy_end_context(handle);
     gpu_unlock();
     return status;
 }
@@ -86,7 +91,7 @@ static void *entry(const char *symbol)
 {
     static const struct override *const lists[] = {context_overrides, capture_overrides, limits_overrides,
                                                    memory_overrides,  image_overrides,   function_overrides,
-                                                   graph_overrides};
+                                                   graph_overrides,   replay_overrides};
     void *underlying = underlying_entry(symbol);
     for (size_t i = 0; underlying && i < COUNT_OF(lists); i++)
         for (const struct override *override = lists[i]; override->symbol; override++)

@@ -100,10 +100,12 @@ static bool describe_object(const struct launch *launch, const struct site *site
                                                         [SPACE_SHARED] = OBJECT_SHARED,
                                                         [SPACE_LOCAL] = OBJECT_LOCAL,
                                                         [SPACE_PARAM] = OBJECT_PARAMETERS};
-    const struct ptx_variable *variable = site->origin.root == ROOT_VARIABLE ? site->origin.variable : NULL;
-    if (evidence_site(seen->allocated_site)) {
+    const struct site *maker = evidence_site(seen->allocated_site);
+    const struct ptx_origin *origin = maker ? &maker->origin : &site->origin;
+    const struct ptx_variable *variable = origin->root == ROOT_VARIABLE ? origin->variable : NULL;
+    if (maker && maker->kind == SITE_HEAP) {
         describe_heap_block(seen, object);
-    } else if (variable && seen->object_start == seen->pointer) {
+    } else if (variable && (maker || seen->object_start == seen->pointer)) {
         bool is_frame = variable->owner && variable->space != SPACE_SHARED && variable->space != SPACE_GLOBAL;
         *object =
             (struct object_facts){.kind = variable->bytes ? kinds[variable->space] : OBJECT_DYNAMIC_SHARED,

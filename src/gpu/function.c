@@ -126,6 +126,11 @@ static CUresult get_kernel_function(CUfunction *function, CUkernel kernel)
     return status;
 }
 
+bool function_is_twin(CUfunction function)
+{
+    return map_get(&originals, &function, sizeof function);
+}
+
 void function_restore(CUfunction *function, CUkernel *kernel)
 {
     gpu_lock();

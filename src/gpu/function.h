@@ -30,5 +30,7 @@ extern const struct override function_overrides[];
 struct kernel *function_kernel(CUfunction key);
 // The function to launch in that context, or NULL if the original must run. The caller holds the lock.
 CUfunction function_twin(struct gpu_function *function, CUfunction original, struct context *context);
+// The caller holds the lock.
+bool function_is_twin(CUfunction function);
 // If `function` is a twin, puts back the handles that it stands for.
 void function_restore(CUfunction *function, CUkernel *kernel);

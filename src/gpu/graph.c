@@ -3,9 +3,7 @@
 #include "check/call.h"
 #include "check/ledger.h"
 #include "gpu/function.h"
-#include "gpu/history.h"
 #include "gpu/submit.h"
-#include "gpu/table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -142,19 +140,6 @@ static CUresult get_kernel(CUgraphNode target, CUDA_KERNEL_NODE_PARAMS *paramete
     return status;
 }
 
-static CUresult replay(CUgraphExec exec, CUstream stream)
-{
-    gpu_lock();
-    history_note_replay();
-    for (struct context *context = context_first(); context; context = context->next)
-        if (context->control && !hardware.cuCtxPushCurrent(context->handle)) {
-            table_refresh(context);
-            hardware.cuCtxPopCurrent(&(CUcontext){0});
-        }
-    gpu_unlock();
-    return hardware.cuGraphLaunch(exec, stream);
-}
-
 const struct override graph_overrides[] = {
     OVERRIDE(cuGraphAddKernelNode, add_kernel),
     OVERRIDE(cuGraphKernelNodeSetParams, set_kernel),
@@ -164,6 +149,5 @@ const struct override graph_overrides[] = {
     {"cuGraphAddNode", add_any_without_edges},
     OVERRIDE(cuGraphNodeSetParams, set_any),
     OVERRIDE(cuGraphExecNodeSetParams, set_any_in_exec),
-    OVERRIDE(cuGraphLaunch, replay),
     {0},
 };

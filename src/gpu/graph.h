@@ -1,4 +1,4 @@
-// Gives a graph's kernel nodes their twins, and checks their bounds anew at each replay.
+// Gives a graph's kernel nodes their twins.
 #pragma once
 
 #include "gpu/hardware.h"

@@ -5,38 +5,33 @@
 #include <stdbool.h>
 
 // cuda.h turns each name into the symbol of its current version.
-#define HARDWARE_CALLS(X)                                                                                    \
-    X(cuArray3DCreate)                                                                                       \
-    X(cuArrayCreate)                                                                                         \
-    X(cuCtxDestroy)                                                                                          \
-    X(cuCtxGetCurrent)                                                                                       \
-    X(cuCtxGetDevice) X(cuCtxGetLimit) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxSetLimit) X(            \
-        cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceGetName) X(cuDevicePrimaryCtxGetState)           \
-        X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxReset) X(cuDevicePrimaryCtxRetain) X(               \
-            cuDeviceTotalMem) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) X(cuEventRecord)            \
-            X(cuEventSynchronize) X(cuFuncGetAttribute) X(cuFuncGetModule) X(cuFuncGetName) X(               \
-                cuFuncSetAttribute) X(cuGetErrorName) X(cuGraphAddKernelNode) X(cuGraphAddNode)              \
-                X(cuGraphExecKernelNodeSetParams) X(cuGraphExecNodeSetParams) X(cuGraphKernelNodeGetParams)  \
-                    X(cuGraphKernelNodeSetParams) X(cuGraphLaunch) X(cuGraphNodeSetParams) X(                \
-                        cuKernelGetFunction) X(cuKernelGetLibrary) X(cuKernelGetName)                        \
-                        X(cuKernelSetAttribute) X(cuLaunchCooperativeKernel) X(cuLaunchKernel) X(            \
-                            cuLaunchKernelEx) X(cuLibraryGetGlobal) X(cuLibraryGetKernel)                    \
-                            X(cuLibraryGetManaged) X(cuLibraryGetModule) X(cuLibraryLoadData) X(             \
-                                cuLibraryLoadFromFile) X(cuLibraryUnload) X(cuLinkAddData) X(cuLinkComplete) \
-                                X(cuLinkCreate) X(cuLinkDestroy) X(cuMemAlloc) X(cuMemAllocAsync)            \
-                                    X(cuMemAllocFromPoolAsync) X(cuMemAllocManaged) X(cuMemAllocPitch) X(    \
-                                        cuMemCreate) X(cuMemFree) X(cuMemFreeAsync) X(cuMemGetAddressRange)  \
-                                        X(cuMemGetInfo) X(cuMemHostGetDevicePointer) X(cuMemHostRegister)    \
-                                            X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuMemsetD32Async) X( \
-                                                cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoad)    \
-                                                X(cuModuleLoadData) X(cuModuleLoadDataEx)                    \
-                                                    X(cuModuleLoadFatBinary) X(cuModuleUnload) X(            \
-                                                        cuPointerGetAttribute) X(cuPointerGetAttributes)     \
-                                                        X(cuStreamAttachMemAsync) X(cuStreamBeginCapture)    \
-                                                            X(cuStreamBeginCaptureToGraph) X(cuStreamCreate) \
-                                                                X(cuStreamEndCapture) X(cuStreamIsCapturing) \
-                                                                    X(cuStreamQuery) X(cuStreamSynchronize)  \
-                                                                        X(cuThreadExchangeStreamCaptureMode)
+// clang-format off
+#define HARDWARE_CALLS(X) \
+    X(cuArray3DCreate) X(cuArrayCreate) X(cuCtxDestroy) X(cuCtxGetCurrent) X(cuCtxGetDevice) \
+    X(cuCtxGetLimit) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxRecordEvent) X(cuCtxSetLimit) \
+    X(cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceGetName) X(cuDevicePrimaryCtxGetState) \
+    X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxReset) X(cuDevicePrimaryCtxRetain) \
+    X(cuDeviceTotalMem) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) X(cuEventRecord) \
+    X(cuEventSynchronize) X(cuFuncGetAttribute) X(cuFuncGetModule) X(cuFuncGetName) X(cuFuncSetAttribute) \
+    X(cuGetErrorName) X(cuGraphAddKernelNode) X(cuGraphAddNode) X(cuGraphChildGraphNodeGetGraph) \
+    X(cuGraphExecDestroy) X(cuGraphExecKernelNodeSetParams) X(cuGraphExecNodeSetParams) \
+    X(cuGraphExecUpdate) X(cuGraphGetNodes) X(cuGraphInstantiateWithFlags) \
+    X(cuGraphInstantiateWithParams) X(cuGraphKernelNodeGetParams) X(cuGraphKernelNodeSetParams) \
+    X(cuGraphLaunch) X(cuGraphNodeGetEnabled) X(cuGraphNodeGetType) X(cuGraphNodeSetEnabled) \
+    X(cuGraphNodeSetParams) X(cuKernelGetFunction) X(cuKernelGetLibrary) X(cuKernelGetName) \
+    X(cuKernelSetAttribute) X(cuLaunchCooperativeKernel) X(cuLaunchKernel) X(cuLaunchKernelEx) \
+    X(cuLibraryGetGlobal) X(cuLibraryGetKernel) X(cuLibraryGetManaged) X(cuLibraryGetModule) \
+    X(cuLibraryLoadData) X(cuLibraryLoadFromFile) X(cuLibraryUnload) X(cuLinkAddData) X(cuLinkComplete) \
+    X(cuLinkCreate) X(cuLinkDestroy) X(cuMemAlloc) X(cuMemAllocAsync) X(cuMemAllocFromPoolAsync) \
+    X(cuMemAllocManaged) X(cuMemAllocPitch) X(cuMemCreate) X(cuMemFree) \
+    X(cuMemFreeAsync) X(cuMemFreeHost) X(cuMemGetAddressRange) X(cuMemGetInfo) X(cuMemHostAlloc) \
+    X(cuMemHostGetDevicePointer) X(cuMemHostGetFlags) X(cuMemHostRegister) X(cuMemcpyDtoHAsync) \
+    X(cuMemcpyHtoDAsync) X(cuMemsetD32Async) X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoad) \
+    X(cuModuleLoadData) X(cuModuleLoadDataEx) X(cuModuleLoadFatBinary) X(cuModuleUnload) \
+    X(cuPointerGetAttribute) X(cuPointerGetAttributes) X(cuStreamAttachMemAsync) X(cuStreamBeginCapture) \
+    X(cuStreamBeginCaptureToGraph) X(cuStreamCreate) X(cuStreamEndCapture) X(cuStreamIsCapturing) \
+    X(cuStreamQuery) X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)
+// clang-format on
 
 // A call that the driver lacks gives CUDA_ERROR_NOT_SUPPORTED.
 extern struct hardware {

@@ -63,6 +63,8 @@ static CUresult set_limit(CUlimit limit, size_t value)
     size_t *asked = asked_limit(context_current(), limit);
     if (!status && asked)
         *asked = 0;
+    if (!status && asked && limit == CU_LIMIT_MALLOC_HEAP_SIZE)
+        context_current()->has_heap_entries = false;
     gpu_unlock();
     return status;
 }

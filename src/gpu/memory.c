@@ -5,11 +5,14 @@
 #include "gpu/block.h"
 #include "gpu/capture.h"
 
+#include <unistd.h>
+
 // An address at which the driver knows nothing.
 enum { NOWHERE = 1 };
+enum { IDLE_POLLS = 200, IDLE_POLL_MICROSECONDS = 500 };
 
 struct request {
-    enum { PLAIN, PITCHED, MANAGED, POOLED } kind;
+    enum { PLAIN, PITCHED, MANAGED, POOLED, PINNED } kind;
     size_t bytes, rows, *pitch_bytes;
     unsigned flags; // or the size of an element
     CUmemoryPool pool;
@@ -29,18 +32,11 @@ static CUresult ask_driver(CUdeviceptr *start, const struct request *request, si
     case POOLED:
         return request->pool ? hardware.cuMemAllocFromPoolAsync(start, bytes, request->pool, request->stream)
                              : hardware.cuMemAllocAsync(start, bytes, request->stream);
+    case PINNED:
+        return hardware.cuMemHostAlloc((void **)start, bytes, request->flags);
     default:
         return hardware.cuMemAlloc(start, bytes);
     }
-}
-
-// Whether a call that gave this status is worth repeating, now that the quarantine has been emptied.
-static bool has_made_room(CUresult status)
-{
-    gpu_lock();
-    bool has_released = status == CUDA_ERROR_OUT_OF_MEMORY && block_release_all();
-    gpu_unlock();
-    return has_released;
 }
 
 static CUresult allocate(CUdeviceptr *start, struct request request)
@@ -49,14 +45,22 @@ static CUresult allocate(CUdeviceptr *start, struct request request)
                   (request.kind == PITCHED && (!request.rows || request.rows > INT64_MAX));
     if (is_odd || (request.kind == POOLED && capture_has(request.stream)))
         return ask_driver(start, &request, 0);
-    CUresult status = ask_driver(start, &request, PAD_BYTES);
-    if (has_made_room(status))
-        status = ask_driver(start, &request, PAD_BYTES);
+    enum block_kind kind = request.kind == POOLED   ? BLOCK_POOLED
+                           : request.kind == PINNED ? BLOCK_PINNED
+                                                    : BLOCK_PLAIN;
+    gpu_lock();
+    uint64_t pad_bytes = block_pad_bytes(request.bytes, kind);
+    gpu_unlock();
+    CUresult status = ask_driver(start, &request, pad_bytes);
+    if (block_has_made_room(status))
+        status = ask_driver(start, &request, pad_bytes);
+    if (status == CUDA_ERROR_OUT_OF_MEMORY && pad_bytes)
+        status = ask_driver(start, &request, pad_bytes = 0);
     if (status)
-        return status == CUDA_ERROR_OUT_OF_MEMORY ? ask_driver(start, &request, 0) : status;
+        return status;
     gpu_lock();
     block_add(*start, request.kind == PITCHED ? *request.pitch_bytes * request.rows : request.bytes,
-              request.kind == POOLED);
+              pad_bytes, kind);
     gpu_unlock();
     return CUDA_SUCCESS;
 }
@@ -77,6 +81,16 @@ static CUresult allocate_managed(CUdeviceptr *start, size_t bytes, unsigned flag
     return allocate(start, (struct request){MANAGED, bytes, .flags = flags});
 }
 
+static CUresult allocate_pinned_with_flags(void **start, size_t bytes, unsigned flags)
+{
+    return allocate((CUdeviceptr *)start, (struct request){PINNED, bytes, .flags = flags});
+}
+
+static CUresult allocate_pinned(void **start, size_t bytes)
+{
+    return allocate_pinned_with_flags(start, bytes, 0);
+}
+
 static CUresult allocate_in_stream(CUdeviceptr *start, size_t bytes, CUstream stream)
 {
     return allocate(start, (struct request){POOLED, bytes, .stream = stream});
@@ -92,25 +106,49 @@ static CUresult create_physical(CUmemGenericAllocationHandle *handle, size_t byt
                                 const CUmemAllocationProp *properties, unsigned long long flags)
 {
     CUresult status = hardware.cuMemCreate(handle, bytes, properties, flags);
-    return has_made_room(status) ? hardware.cuMemCreate(handle, bytes, properties, flags) : status;
+    return block_has_made_room(status) ? hardware.cuMemCreate(handle, bytes, properties, flags) : status;
 }
 
 static CUresult create_array(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *shape)
 {
     CUresult status = hardware.cuArrayCreate(array, shape);
-    return has_made_room(status) ? hardware.cuArrayCreate(array, shape) : status;
+    return block_has_made_room(status) ? hardware.cuArrayCreate(array, shape) : status;
 }
 
 static CUresult create_array_3d(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape)
 {
     CUresult status = hardware.cuArray3DCreate(array, shape);
-    return has_made_room(status) ? hardware.cuArray3DCreate(array, shape) : status;
+    return block_has_made_room(status) ? hardware.cuArray3DCreate(array, shape) : status;
 }
 
+// Gives the current context's work a moment to end.
+static bool is_busy(void)
+{
+    CUcontext context = NULL;
+    CUevent event;
+    if (hardware.cuCtxGetCurrent(&context) || hardware.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING))
+        return false;
+    unsigned polls = 0;
+    if (!hardware.cuCtxRecordEvent(context, event))
+        for (; polls < IDLE_POLLS && hardware.cuEventQuery(event) == CUDA_ERROR_NOT_READY; polls++)
+            usleep(IDLE_POLL_MICROSECONDS);
+    hardware.cuEventDestroy(event);
+    return polls == IDLE_POLLS;
+}
+
+// Emptying the quarantine makes the answer exact, but waits for kernels that may be waiting for this thread.
 static CUresult get_info(size_t *free_bytes, size_t *total_bytes)
 {
-    has_made_room(capture_is_anywhere() ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY);
-    return hardware.cuMemGetInfo(free_bytes, total_bytes);
+    gpu_lock();
+    uint64_t kept_bytes = block_quarantined_bytes();
+    gpu_unlock();
+    if (kept_bytes && !capture_is_anywhere() && !is_busy() && block_has_made_room(CUDA_ERROR_OUT_OF_MEMORY))
+        kept_bytes = 0;
+    size_t all_bytes = 0;
+    CUresult status = hardware.cuMemGetInfo(free_bytes, total_bytes ? total_bytes : &all_bytes);
+    if (!status && free_bytes)
+        *free_bytes = min_u64(*free_bytes + kept_bytes, total_bytes ? *total_bytes : all_bytes);
+    return status;
 }
 
 // A copy, with no context if the address is in no block.
@@ -147,20 +185,36 @@ static CUresult wait_for(CUcontext context)
     return status;
 }
 
-static CUresult free_now(CUdeviceptr start)
+static CUresult give_back(CUdeviceptr start, bool is_pinned)
+{
+    return is_pinned ? hardware.cuMemFreeHost((void *)start) : hardware.cuMemFree(start);
+}
+
+static CUresult free_now(CUdeviceptr start, bool is_pinned)
 {
     struct block block = find(start);
-    if (!block.context || block.start != start)
-        return hardware.cuMemFree(start);
+    if (!block.context || block.start != start || is_pinned != (block.kind == BLOCK_PINNED))
+        return give_back(start, is_pinned);
     if (block.is_freed)
         return CUDA_ERROR_INVALID_VALUE;
     if (capture_is_anywhere()) {
         gpu_lock(); // or another thread's new block at this address could be the one forgotten
-        CUresult status = conclude_free(hardware.cuMemFree(start), &block, false);
+        CUresult status = conclude_free(give_back(start, is_pinned), &block, false);
         gpu_unlock();
         return status;
     }
-    return conclude_free(block.is_pooled ? CUDA_SUCCESS : wait_for(block.context->handle), &block, true);
+    return conclude_free(block.kind == BLOCK_POOLED ? CUDA_SUCCESS : wait_for(block.context->handle), &block,
+                         true);
+}
+
+static CUresult free_device(CUdeviceptr start)
+{
+    return free_now(start, false);
+}
+
+static CUresult free_pinned(void *start)
+{
+    return free_now((uintptr_t)start, true);
 }
 
 // Work that is ahead in the stream may still use the block, so the stream itself tells kernels when it is
@@ -192,7 +246,7 @@ static CUresult free_in_stream(CUdeviceptr start, CUstream stream)
         return hardware.cuMemFreeAsync(start, stream);
     if (block.is_freed)
         return CUDA_ERROR_INVALID_VALUE;
-    if (block.is_pooled && block.context->handle == current && !capture_has(stream) &&
+    if (block.kind == BLOCK_POOLED && block.context->handle == current && !capture_has(stream) &&
         !mark_in_stream(&block, stream))
         return conclude_free(CUDA_SUCCESS, &block, true);
     gpu_lock();
@@ -214,6 +268,18 @@ static CUresult get_range(CUdeviceptr *start, size_t *bytes, CUdeviceptr address
     if (!status && bytes && block.context)
         *bytes = block.bytes;
     return status;
+}
+
+static CUresult get_device_pointer(CUdeviceptr *address, void *host, unsigned flags)
+{
+    struct block block = find((uintptr_t)host);
+    return hardware.cuMemHostGetDevicePointer(address, (void *)as_known(&block, (uintptr_t)host), flags);
+}
+
+static CUresult get_host_flags(unsigned *flags, void *host)
+{
+    struct block block = find((uintptr_t)host);
+    return hardware.cuMemHostGetFlags(flags, (void *)as_known(&block, (uintptr_t)host));
 }
 
 static void hide_padding(const struct block *block, CUpointer_attribute attribute, void *value)
@@ -259,7 +325,12 @@ const struct override memory_overrides[] = {
     OVERRIDE(cuArrayCreate, create_array),
     OVERRIDE(cuArray3DCreate, create_array_3d),
     OVERRIDE(cuMemGetInfo, get_info),
-    OVERRIDE(cuMemFree, free_now),
+    OVERRIDE(cuMemAllocHost, allocate_pinned),
+    OVERRIDE(cuMemHostAlloc, allocate_pinned_with_flags),
+    OVERRIDE(cuMemFree, free_device),
+    OVERRIDE(cuMemFreeHost, free_pinned),
+    OVERRIDE(cuMemHostGetDevicePointer, get_device_pointer),
+    OVERRIDE(cuMemHostGetFlags, get_host_flags),
     OVERRIDE(cuMemFreeAsync, free_in_stream),
     OVERRIDE(cuMemGetAddressRange, get_range),
     OVERRIDE(cuPointerGetAttribute, get_attribute),

@@ -1,6 +1,7 @@
 #include "gpu/submit.h"
 
 #include "check/channel.h"
+#include "gpu/block.h"
 #include "gpu/capture.h"
 #include "gpu/collect.h"
 #include "gpu/function.h"
@@ -84,8 +85,10 @@ CUresult submit_end(struct submission *submission, const struct launch *launch, 
         free(submission->parameters);
     if (status)
         return status;
-    channel_run()->launches++;
-    channel_run()->checked_launches += submission->is_checked;
+    if (!launch->is_in_graph) {
+        channel_run()->launches++;
+        channel_run()->checked_launches += submission->is_checked;
+    }
     struct gpu_function *function = launch->kernel->device_data;
     gpu_lock();
     if (!function->is_listed[submission->is_checked])
@@ -126,6 +129,8 @@ CUresult submit_launch(CUfunction function, const struct launch *launch, CUstrea
 {
     struct submission submission;
     submit_begin(&submission, function, launch, capture_has(stream));
-    return submit_end(&submission, launch,
-                      call_driver(&submission, launch, stream, attributes, attribute_count));
+    CUresult status = call_driver(&submission, launch, stream, attributes, attribute_count);
+    if (!launch->is_in_graph && block_has_made_room(status))
+        status = call_driver(&submission, launch, stream, attributes, attribute_count);
+    return submit_end(&submission, launch, status);
 }

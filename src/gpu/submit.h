@@ -20,7 +20,7 @@ struct submission {
 
 void submit_begin(struct submission *submission, CUfunction function, const struct launch *launch,
                   bool is_in_graph);
-// Counts the launch if the driver took it, and returns `status`.
+// Counts the launch if the driver took it and it is in no graph, and returns `status`.
 CUresult submit_end(struct submission *submission, const struct launch *launch, CUresult status);
 
 CUresult submit_launch(CUfunction function, const struct launch *launch, CUstream stream,

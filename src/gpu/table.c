@@ -2,6 +2,7 @@
 
 #include "check/ledger.h"
 #include "gpu/block.h"
+#include "gpu/vacancy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,17 +13,20 @@ struct entries {
     VECTOR(struct table_entry) all;
 };
 
-// A freed object stays only while it is in quarantine: after that, its addresses may be anyone's.
+// A freed object stays only while it is in quarantine or vacant: otherwise its addresses may be anyone's.
 static void add_entry(const struct allocation *object, void *context)
 {
     const struct block *block = block_at(object->start);
     struct table_entry entry = {.start = object->start, .bytes = object->bytes};
     if (block && block->start == object->start && block->bytes == object->bytes) {
-        entry.traits =
-            ENTRY_EXACT | ENTRY_PADDED | (block->is_freed && !block->free_ticket ? ENTRY_FREED : 0);
+        entry.traits = ENTRY_EXACT | (block->pad_bytes ? ENTRY_PADDED : 0) |
+                       (block->is_freed && !block->free_ticket ? ENTRY_FREED : 0);
         entry.free_ticket = block->free_ticket;
     } else if (object->is_freed) {
-        return;
+        entry.bytes = vacancy_bytes_at(object->start, object->bytes);
+        entry.traits = ENTRY_EXACT | ENTRY_FREED;
+        if (!entry.bytes)
+            return;
     } else if (!object->is_mapping) {
         entry.traits = ENTRY_EXACT;
     }
@@ -62,7 +66,7 @@ static CUresult upload(struct context *context, const struct entries *entries)
 
 CUresult table_refresh(struct context *context)
 {
-    uint64_t time = 1 + ledger_time() + block_time();
+    uint64_t time = 1 + ledger_time() + block_time() + vacancy_time();
     if (context->table.time == time)
         return CUDA_SUCCESS;
     struct entries entries = {0};

@@ -1,6 +1,7 @@
 #include "gpu/twin.h"
 
 #include "check/ledger.h"
+#include "gpu/block.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@ enum { MIN_LONE_INSTRUCTIONS = 300 };
 enum { LOWEST_REGISTER_LIMIT = 32 };
 
 static struct sites sites;
+static struct arena evicted;
 
 const struct sites *twin_sites(void)
 {
@@ -137,8 +139,8 @@ static void enter_variable(struct twin *twin, const struct context *context,
                            const struct ptx_variable *variable, device_address start, uint64_t bytes)
 {
     struct allocation known;
-    if (!bytes ||
-        (ledger_find(start, 0, &known) && !known.is_freed && known.start == start && known.bytes == bytes))
+    bool is_known = ledger_find(start, 0, &known);
+    if (!bytes || (is_known && !known.is_freed && known.start == start && known.bytes == bytes))
         return;
     ledger_add((struct allocation){
         .kind = variable->space == SPACE_CONST ? OBJECT_CONSTANT : OBJECT_VARIABLE,
@@ -146,6 +148,8 @@ static void enter_variable(struct twin *twin, const struct context *context,
         .bytes = bytes,
         .name = variable->name,
         .context = variable->is_managed ? NULL : context->handle,
+        .evicted =
+            is_known && known.is_freed && !known.name ? arena_copy(&evicted, &known, sizeof known) : NULL,
     });
     VECTOR_PUSH(&twin->variables, start);
 }
@@ -186,6 +190,8 @@ CUmodule twin_module(struct twin *twin, struct context *context)
     CUmodule module = NULL;
     CUstreamCaptureMode mode = hardware_relax();
     CUresult status = load(twin, context, &module);
+    if (block_has_made_room(status))
+        status = load(twin, context, &module);
     if (module && !status)
         status = context_prepare(context) ?: join_context(twin, context, module);
     hardware_restore(mode);

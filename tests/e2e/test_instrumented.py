@@ -7,7 +7,7 @@ import pytest
 SOURCE = "instrumented.cu"
 DEVICE = "gpu" if os.environ.get("CUWHY_TEST_GPU") else "gpu-on-cpu"
 RIGHT = ["gather", "merged", "loaded", "swapped", "constant", "callee", "async", "heap-overrun", "node"]
-RIGHT += ["ordered", "capture", "reset", "queries", "call", "distance", "large"]
+RIGHT += ["ordered", "capture", "reset", "queries", "call", "distance", "large", "local", "tile", "pinned"]
 SURVIVED = {
     "gather-bug": "out-of-bounds",
     "merged-bug": "out-of-bounds",
@@ -21,6 +21,12 @@ SURVIVED = {
     "flood-bug": "out-of-bounds",
     "distance-bug": "out-of-bounds",
     "large-bug": "out-of-bounds",
+    "local-bug": "out-of-bounds",
+    "passed-bug": "out-of-bounds",
+    "held-bug": "out-of-bounds",
+    "tile-bug": "out-of-bounds",
+    "pinned-bug": "out-of-bounds",
+    "unpinned-bug": "use-after-free",
     "ordered-bug": "use-after-free",
     "heap-overrun-bug": "out-of-bounds",
     "heap-stale-bug": "use-after-free",
@@ -56,6 +62,34 @@ def test_a_far_access_faults_as_it_would_unchecked(run, line_of):
     assert result.kinds == ["out-of-bounds"], result.stderr
     assert result.findings[0]["location"]["line"] == line_of(SOURCE, " far-bug")
     assert result.stdout == "cudaErrorIllegalAddress\n"
+
+
+@pytest.mark.parametrize("mode", ["lost-bug", "huge-bug"])
+def test_memory_that_skips_the_quarantine_is_still_known_to_be_freed(run, line_of, mode):
+    result = run(mode)
+    assert result.kinds == ["use-after-free"], result.stderr
+    assert result.findings[0]["location"]["line"] == line_of(SOURCE, f" {mode}")
+
+
+def test_a_passed_array_is_named(run):
+    assert "`tile`" in run("tile-bug").stderr
+
+
+def test_each_replay_of_a_graph_is_counted(run):
+    result = run("replays")
+    result.assert_clean()
+    assert (result.report["launches"], result.report["checked_launches"]) == (7, 7)
+
+
+@pytest.mark.skipif(DEVICE != "gpu", reason="needs a driver that can tell whether a context is busy")
+def test_asking_for_free_memory_does_not_wait_for_kernels(run):
+    run("waiting").assert_clean()
+
+
+def test_a_status_has_the_name_that_the_program_saw(run):
+    stderr = run("far-bug").stderr
+    assert "cudaErrorIllegalAddress" in stderr
+    assert "CUDA_ERROR" not in stderr
 
 
 def test_an_underrun_is_one_finding_whether_or_not_it_faults(run):

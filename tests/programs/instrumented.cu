@@ -365,6 +365,157 @@ static void run_call(bool bug)
     REQUIRE(bug || (at(values, 10) == 20 && at(values, 11) == 89));
 }
 
+__device__ __noinline__ int peek(const int *place, int index)
+{
+    return place[index]; // local-bug passed-bug
+}
+
+__device__ __noinline__ int relay(const int *place, int index)
+{
+    int own[2] = {index, 1};
+    return peek(place, index) * peek(own, 1);
+}
+
+// Its space is known to the compiler, since every caller passes shared memory.
+__device__ __noinline__ void mark(int *place, size_t index)
+{
+    place[index] = 1; // tile-bug
+}
+
+// A pointer to the end of one array may be the start of the next.
+__device__ __noinline__ int last_before(const int *end)
+{
+    return end[-1];
+}
+
+__device__ __noinline__ int last_of(const int *start, int count)
+{
+    return last_before(start + count);
+}
+
+struct view {
+    int *volatile cells;
+};
+
+__global__ void pass_arrays(int *out, int own_index, int tile_index, int view_shift)
+{
+    __shared__ int first[N], second[N], third[N];
+    __shared__ view shown;
+    extern __shared__ int dynamic[];
+    int own[4] = {1, 2, 3, own_index}, i = threadIdx.x;
+    first[i] = second[i] = third[i] = dynamic[i] = 2;
+    shown.cells = second;
+    __syncthreads();
+    int sum = relay(own, own_index) + relay(first, tile_index) + peek(dynamic, i) + peek(third - 1, i + 1);
+    sum += last_of(first, N) + last_of(second, N) + last_of(third, N) + last_of(own, 4);
+    sum += shown.cells[i + view_shift]; // held-bug
+    out[i] = sum;
+}
+
+static void run_passed(int own_index, int tile_index, int view_shift)
+{
+    int *out = ramp();
+    pass_arrays<<<1, N, 16 * N * sizeof(int)>>>(out, own_index, tile_index, view_shift);
+    REQUIRE(own_index != 3 || tile_index || view_shift || at(out, 5) == 20);
+}
+
+__global__ void mark_tile(int *out, int shift)
+{
+    __shared__ int tile[N], other[N];
+    tile[threadIdx.x] = other[N - 1 - threadIdx.x] = 0;
+    __syncthreads();
+    mark(tile, threadIdx.x + shift);
+    __syncthreads();
+    out[threadIdx.x] = tile[threadIdx.x] + other[threadIdx.x];
+}
+
+static void run_tile(bool bug)
+{
+    int *out = ramp();
+    mark_tile<<<1, N>>>(out, bug);
+    REQUIRE(at(out, 5) == 1);
+}
+
+__global__ void scale(int *values)
+{
+    values[threadIdx.x] *= weights[1]; // pinned-bug unpinned-bug lost-bug huge-bug
+}
+
+static void run_pinned(int count, bool is_freed)
+{
+    int *values;
+    unsigned flags;
+    CHECK(cudaMallocHost(&values, count * sizeof(int)));
+    CHECK(cudaHostGetFlags(&flags, values));
+    values[3] = 4;
+    if (is_freed)
+        CHECK(cudaFreeHost(values));
+    scale<<<1, N>>>(values);
+    if (is_freed)
+        return;
+    CHECK(cudaDeviceSynchronize());
+    REQUIRE(values[3] == 8);
+    CHECK(cudaFreeHost(values));
+}
+
+static void run_lost(bool by_reset)
+{
+    int *values;
+    CHECK(cudaMalloc(&values, by_reset ? N * sizeof(int) : 300 << 20));
+    CHECK(by_reset ? cudaDeviceReset() : cudaFree(values));
+    scale<<<1, N>>>(values);
+}
+
+// Seven kernels run: two in each of three replays, and one in a fourth.
+static void run_replays()
+{
+    int *values = ramp();
+    void *arguments[] = {&values};
+    cudaKernelNodeParams given = {(void *)add_one, 1, N, 0, arguments};
+    cudaStream_t stream;
+    cudaGraph_t inner, graph;
+    cudaGraphNode_t node, child;
+    cudaGraphExec_t exec;
+    CHECK(cudaStreamCreate(&stream));
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    add_one<<<1, N, 0, stream>>>(values);
+    CHECK(cudaStreamEndCapture(stream, &inner));
+    CHECK(cudaGraphCreate(&graph, 0));
+    CHECK(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &given));
+    CHECK(cudaGraphAddChildGraphNode(&child, graph, &node, 1, inner));
+    CHECK(cudaGraphInstantiate(&exec, graph));
+    for (int round = 0; round < 4; round++) {
+        CHECK(cudaGraphNodeSetEnabled(exec, node, round < 3));
+        CHECK(cudaGraphLaunch(exec, stream));
+    }
+    REQUIRE(at(values, 0) == 7);
+}
+
+__global__ void await(volatile int *flag)
+{
+    for (long long start = clock64(); !*flag && clock64() - start < 6000000000;)
+        continue;
+    *flag += 1;
+}
+
+// The query must not wait for a kernel that waits for the host.
+static void run_waiting()
+{
+    int *flag;
+    size_t before, during, total;
+    CHECK(cudaMallocHost(&flag, sizeof *flag));
+    *flag = 1;
+    await<<<1, 1>>>(flag);
+    CHECK(cudaMemGetInfo(&before, &total));
+    CHECK(cudaFree(ramp(1 << 22)));
+    *flag = 0;
+    await<<<1, 1>>>(flag);
+    CHECK(cudaMemGetInfo(&during, &total));
+    *(volatile int *)flag = 1;
+    CHECK(cudaDeviceSynchronize());
+    REQUIRE(*flag == 2 && during + (8 << 20) > before);
+}
+
 int main(int, char **arguments)
 {
     const char *mode = arguments[1];
@@ -399,6 +550,16 @@ int main(int, char **arguments)
         {"before", [](bool) { overshoot<<<1, 32>>>(ramp(), -32); }},
         {"distance", run_distance},
         {"large", run_large},
+        {"local", [](bool bug) { run_passed(bug ? 40 : 3, 0, 0); }},
+        {"passed", [](bool) { run_passed(3, 5 * N, 0); }},
+        {"held", [](bool) { run_passed(3, 0, 4 * N); }},
+        {"tile", run_tile},
+        {"pinned", [](bool bug) { run_pinned(N - bug, false); }},
+        {"unpinned", [](bool) { run_pinned(N, true); }},
+        {"lost", [](bool) { run_lost(true); }},
+        {"huge", [](bool) { run_lost(false); }},
+        {"replays", [](bool) { run_replays(); }},
+        {"waiting", [](bool) { run_waiting(); }},
     };
     for (const auto &candidate : modes)
         if (is(candidate.stem)) {

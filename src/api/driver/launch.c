@@ -74,7 +74,7 @@ static CUresult launch_unknown(CUfunction function, CUlaunchConfig config, bool 
         struct finding finding = {.cause = CAUSE_NO_PTX};
         if (DEVICE(cuFuncGetName)(&finding.launch.kernel, function))
             DEVICE(cuKernelGetName)(&finding.launch.kernel, (CUkernel)function);
-        channel_run()->launches++;
+        channel_run()->launches += !stream_is_capturing(config.hStream);
         channel_send(&finding);
     }
     return status;

@@ -1,4 +1,5 @@
-// Calls and traps: the trail is passed on, the heap is watched, and what ends a launch is announced first.
+// Calls and traps: the trail and the frame are passed on, the heap is watched, and what ends a launch is
+// announced first.
 #include "gpu/instrument/protocol.h"
 #include "gpu/instrument/rewriter.h"
 
@@ -115,6 +116,7 @@ uint32_t calls_emit(struct rewriter *rewriter, uint32_t start)
     if (is_heap || passes_trail) {
         site = function_add_site(rewriter, at, (struct site){.kind = is_heap ? SITE_HEAP : SITE_CALL});
         calls_emit_trail(rewriter);
+        frame_emit_address(rewriter, "%d");
     }
     if (passes_trail)
         EMIT(rewriter, "mov.b64 {%%x, %%y}, %%a; mad.lo.u32 %%x, %%x, %u, %u; mov.b64 %%a, {%%x, %%y};",
@@ -132,13 +134,14 @@ uint32_t calls_emit(struct rewriter *rewriter, uint32_t start)
         EMIT(rewriter, "st.param.b32 [$site], %u; st.param.b64 [$trail], %%a;", site);
         emit_call(rewriter, &instructions[at], "__cuwhy_", "$site, $trail");
     } else if (passes_trail) {
-        EMIT(rewriter, "{ .param .b64 $trail; st.param.b64 [$trail], %%a;");
-        emit_call(rewriter, &instructions[at], "", "$trail");
+        EMIT(rewriter, "{ .param .b64 $trail; .param .b64 $frame;");
+        EMIT(rewriter, "st.param.b64 [$trail], %%a; st.param.b64 [$frame], %%d;");
+        emit_call(rewriter, &instructions[at], "", "$trail, $frame");
     } else {
         ptx_print_instruction(rewriter->out, &instructions[at], NULL);
     }
-    check_emit_roots(rewriter, at);
+    cache_emit_roots(rewriter, at);
     if (rewriter->module_frees && (!callee || callee->has_body || is_heap))
-        check_emit_forget(rewriter);
+        cache_emit_forget(rewriter);
     return at + 1;
 }

@@ -4,11 +4,13 @@
 
 #include <inttypes.h>
 
-// Leaves the pointer that the access came from in %b, and a variable's size in %d.
+// Leaves the pointer that the access came from in %b, and a variable's size or else the frame in %d.
 static void emit_root(struct rewriter *rewriter, const struct check *check)
 {
     const struct ptx_origin *origin = &check->origin;
-    EMIT(rewriter, "mov.u64 %%b, 0; mov.u64 %%d, 0;");
+    EMIT(rewriter, "mov.u64 %%b, 0; mov.u64 %%d, %d;", NO_FRAME);
+    if (check->method == BY_CACHE)
+        frame_emit_address(rewriter, "%d");
     if (origin->root == ROOT_ARGUMENT) {
         EMIT(rewriter, "ld.param.u64 %%b, [%s+%u];", origin->variable->name, origin->offset_bytes);
     } else if (origin->root == ROOT_VALUE) {
@@ -31,15 +33,19 @@ static void emit_question(struct rewriter *rewriter, const struct check *check)
                                                  [SPACE_CONST] = ASK_READ_ONLY,
                                                  [SPACE_PARAM] = ASK_READ_ONLY};
     const struct access *access = &check->access;
-    uint32_t question = check->site << ASK_BITS | __builtin_ctz(access->align_bytes) | spaces[access->space] |
+    bool is_cached = check->method == BY_CACHE;
+    uint32_t question = check->site << ASK_BITS | __builtin_ctz(access->align_bytes) |
+                        (is_cached ? ASK_GENERIC : spaces[access->space]) |
                         (check->origin.root && !check->origin.is_loose ? ASK_STRICT : 0) |
                         (check->method == BY_VARIABLE ? ASK_VARIABLE : 0);
     calls_emit_trail(rewriter);
     EMIT(rewriter, "mov.u64 %%e, %%a;");
-    if (test_is_narrow(rewriter, access))
+    if (test_is_narrow(rewriter, access) && !is_cached)
         test_emit_with(rewriter, "cvt.u64.u32 %a, ", access->base, NULL);
     else
         test_emit_base(rewriter, access, NULL);
+    if (is_cached)
+        test_emit_generic(rewriter, access);
     if (access->offset != (int32_t)access->offset)
         EMIT(rewriter, "add.s64 %%a, %%a, %" PRId64 ";", access->offset - (int32_t)access->offset);
     emit_root(rewriter, check);
@@ -56,7 +62,7 @@ static void emit_question(struct rewriter *rewriter, const struct check *check)
          "ld.param.b64 %%a, [$bounds]; ld.param.b64 %%b, [$bounds+8]; }\n"
          "setp.ne.and.u64 %%ok, %%b, 0, %%ok;",
          question, (int32_t)access->offset);
-    if (check->method == BY_CACHE)
+    if (is_cached && !cache_is_absent(rewriter, check))
         EMIT(rewriter, "selp.u64 %%low%u, %%a, -1, %%ok; mov.u64 %%high%u, %%b;", check->cache, check->cache);
 }
 
@@ -81,33 +87,26 @@ void check_emit_zeroes(struct rewriter *rewriter, const struct ptx_instruction *
     }
 }
 
-// A cache stays good while its root points into the same object.
-void check_emit_roots(struct rewriter *rewriter, uint32_t instruction)
-{
-    for (size_t i = 0; rewriter->steps[instruction].is_root && i < rewriter->caches.count; i++) {
-        const struct cache *cache = &rewriter->caches.items[i];
-        if (!cache->has_root || cache->instruction != instruction)
-            continue;
-        EMIT(rewriter, "mov.b64 %%root%zu, %%r%u;", i, cache->value_register);
-        EMIT(rewriter, "setp.ge.u64 %%q, %%root%zu, %%low%zu;", i, i);
-        EMIT(rewriter, "setp.le.and.u64 %%q, %%root%zu, %%high%zu, %%q;", i, i);
-        EMIT(rewriter, "selp.u64 %%low%zu, %%low%zu, -1, %%q;", i, i);
-    }
-}
-
 void check_emit_unchecked(struct rewriter *rewriter, uint32_t instruction)
 {
     ptx_print_instruction(rewriter->out, &rewriter->function->instructions.items[instruction], NULL);
-    check_emit_roots(rewriter, instruction);
+    cache_emit_roots(rewriter, instruction);
 }
 
 // A failed test leaves the hot code for its question, unless this is cold code already.
 static void emit_exact_check(struct rewriter *rewriter, const struct check *check, unsigned lanes)
 {
+    if (cache_is_absent(rewriter, check) && !check->access.unless && !lanes) {
+        emit_question(rewriter, check);
+        return;
+    }
     uint32_t ask = rewriter->label_count++, done = rewriter->label_count++;
     FILE *out = rewriter->out;
     if (out == rewriter->hot || check->method == BY_CACHE) {
-        test_emit(rewriter, check, "%p0", NULL);
+        if (cache_is_absent(rewriter, check))
+            EMIT(rewriter, "mov.pred %%p0, 0;");
+        else
+            test_emit(rewriter, check, "%p0", NULL);
         if (check->access.unless)
             test_emit_with(rewriter, "or.pred %p0, %p0, ", check->access.unless, NULL);
         if (lanes)
@@ -167,11 +166,5 @@ void check_emit_exactly(struct rewriter *rewriter, uint32_t instruction)
     EMIT(rewriter, "$X%u:", end);
     if (step->must_run)
         ptx_print_instruction(rewriter->out, &original, NULL);
-    check_emit_roots(rewriter, instruction);
-}
-
-void check_emit_forget(struct rewriter *rewriter)
-{
-    for (size_t i = 0; i < rewriter->caches.count; i++)
-        EMIT(rewriter, "mov.u64 %%low%zu, -1; mov.u64 %%high%zu, 0;", i, i);
+    cache_emit_roots(rewriter, instruction);
 }

@@ -14,7 +14,8 @@ bool function_takes_trail(const struct ptx_function *function)
 
 const char *function_trail_parameter(const struct ptx_function *function)
 {
-    return function_takes_trail(function) ? ".param .b64 " TRAIL_PARAMETER : NULL;
+    return function_takes_trail(function) ? ".param .b64 " TRAIL_PARAMETER ", .param .b64 " FRAME_PARAMETER
+                                          : NULL;
 }
 
 uint32_t function_add_site(struct rewriter *rewriter, uint32_t instruction, struct site site)
@@ -41,16 +42,35 @@ static void mark_targets(struct rewriter *rewriter, const struct ptx_operand *op
             mark_targets(rewriter, operands[i].items, operands[i].count);
 }
 
+// A loop runs from a label to the last jump back to it.
+static void find_loops(struct rewriter *rewriter)
+{
+    const struct ptx_function *function = rewriter->function;
+    bool *has_loop = arena_alloc(&rewriter->arena, function->labels.count + 1);
+    for (uint32_t end = function->instructions.count; end--;) {
+        const struct ptx_instruction *jump = &function->instructions.items[end];
+        if (jump->form->opcode != OP_BRA || has_loop[jump->operands->index])
+            continue;
+        has_loop[jump->operands->index] = true;
+        for (uint32_t at = function->labels.items[jump->operands->index].instruction; at <= end; at++)
+            rewriter->steps[at].loop_depth++;
+    }
+}
+
 static void emit_body(struct rewriter *rewriter)
 {
     const struct ptx_instruction *instructions = rewriter->function->instructions.items;
     size_t count = rewriter->function->instructions.count;
+    find_loops(rewriter);
     for (uint32_t at = 0; at < count; at++) {
         if (instructions[at].form->opcode != OP_LABEL)
             mark_targets(rewriter, instructions[at].operands, instructions[at].operand_count);
         plan_instruction(rewriter, at);
     }
-    check_emit_forget(rewriter);
+    cache_plan(rewriter);
+    frame_plan(rewriter);
+    frame_emit(rewriter);
+    cache_emit_forget(rewriter);
     for (uint32_t at = 0, next; at < count; at = next) {
         if ((next = segment_emit(rewriter, at)) > at || (next = calls_emit(rewriter, at)) > at)
             continue;
@@ -125,6 +145,7 @@ void function_rewrite(FILE *out, struct rewriter *rewriter, unsigned register_li
     free(hot);
     free(cold);
     free(rewriter->caches.items);
+    free(rewriter->listed.items);
     map_release(&rewriter->cache_numbers, NULL);
     map_release(&rewriter->slot_arguments, NULL);
     facts_destroy(&rewriter->facts);

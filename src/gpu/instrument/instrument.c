@@ -85,11 +85,19 @@ static bool can_be_instrumented(const struct ptx_module *module, struct error *e
     return true;
 }
 
+// The toolkit's headers and the compiler make objects of empty classes, which unoptimised code refers to.
+static bool is_empty_object(const struct ptx_variable *variable)
+{
+    const char *name = variable->name;
+    return variable->is_array && variable->bytes == 1 &&
+           (strchr(name, '$') || strstr(name, "4cuda3std") || strstr(name, "6thrust"));
+}
+
 // The compiler's own strings are the same in any copy.
 static bool is_shared_state(const struct ptx_variable *variable)
 {
     return (variable->space == SPACE_GLOBAL || variable->space == SPACE_CONST) &&
-           strncmp(variable->name, "$str", strlen("$str")) != 0 &&
+           !is_empty_object(variable) && strncmp(variable->name, "$str", strlen("$str")) != 0 &&
            strncmp(variable->name, "__unnamed_", strlen("__unnamed_")) != 0;
 }
 

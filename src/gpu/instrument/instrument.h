@@ -5,7 +5,7 @@
 #include "ptx/provenance.h"
 #include "ptx/source.h"
 
-enum site_kind { SITE_ACCESS, SITE_CALL, SITE_TRAP, SITE_ASSERT, SITE_HEAP, SITE_UNCHECKED };
+enum site_kind { SITE_ACCESS, SITE_CALL, SITE_TRAP, SITE_ASSERT, SITE_HEAP, SITE_VARIABLE, SITE_UNCHECKED };
 
 // An instruction that device code can name by number.
 struct site {
@@ -13,7 +13,7 @@ struct site {
     struct ptx_place place;
     enum access_kind access;
     uint32_t align_bytes;
-    struct ptx_origin origin; // of the address, the call's target or the assertion's text
+    struct ptx_origin origin; // of the address, the call's target, the assertion's text or the variable
 };
 
 // A site's number is its index plus 1. One list serves all modules.

@@ -24,28 +24,6 @@ static bool reserve_slot(struct rewriter *rewriter, const struct ptx_origin *ori
     return true;
 }
 
-static uint32_t find_cache(struct rewriter *rewriter, const struct check *check)
-{
-    const struct ptx_origin *origin = &check->origin;
-    uint32_t key[3] = {origin->root};
-    if (origin->root == ROOT_VALUE) {
-        key[1] = origin->instruction;
-        key[2] = origin->value_register;
-        rewriter->steps[origin->instruction].is_root = true;
-    } else if (origin->root == ROOT_ARGUMENT) {
-        key[1] = plan_argument_offset(origin);
-    } else if (check->access.base->kind == OPERAND_REGISTER) {
-        key[1] = facts_ancestor(&rewriter->facts, check->access.base->index);
-    }
-    uintptr_t number = (uintptr_t)map_get(&rewriter->cache_numbers, key, sizeof key);
-    if (!number) {
-        VECTOR_PUSH(&rewriter->caches, (struct cache){origin->root == ROOT_VALUE, key[1], key[2]});
-        number = rewriter->caches.count;
-        map_put(&rewriter->cache_numbers, key, sizeof key, (void *)number);
-    }
-    return number - 1;
-}
-
 bool plan_is_dynamic_shared(const struct ptx_variable *variable)
 {
     return variable->space == SPACE_SHARED && !variable->bytes;
@@ -84,13 +62,17 @@ static enum method choose_method(struct rewriter *rewriter, struct check *check)
             (!origin->is_loose || can_go_by_address))
             return BY_VARIABLE;
     }
-    if (origin->root == ROOT_VARIABLE || !is_global)
+    // The compiler can know the space of a pointer that was loaded or passed, but not its variable.
+    bool is_in_frames = (space == SPACE_LOCAL || space == SPACE_SHARED) && origin->root == ROOT_VALUE &&
+                        rewriter->function->instructions.items[origin->instruction].form->opcode == OP_LD;
+    bool is_generic = is_global || is_in_frames;
+    if (origin->root == ROOT_VARIABLE || !is_generic)
         *origin = (struct ptx_origin){.index_is_loaded = origin->index_is_loaded};
-    if (!is_global)
+    if (!is_generic)
         return space == SPACE_SHARED ? BY_SHARED_WINDOW : BY_NOTHING;
     if (origin->root == ROOT_ARGUMENT && reserve_slot(rewriter, origin))
         return BY_SLOT;
-    check->cache = find_cache(rewriter, check);
+    check->cache = cache_find(rewriter, check);
     return BY_CACHE;
 }
 

@@ -23,7 +23,7 @@ struct launch_header {
 enum {
     ASK_ALIGNMENT = 7, // its logarithm
     ASK_STRICT = 8,    // the access must stay in the object that its pointer is in
-    ASK_VARIABLE = 16, // that object's bounds are given
+    ASK_VARIABLE = 16, // that object's size is given, in place of the thread's innermost frame
     ASK_SPACE = 96,    // how the base and the pointer are given:
     ASK_GENERIC = 0,
     ASK_SHARED = 32,
@@ -35,6 +35,21 @@ enum {
 // What the largest cards set aside at the start of a block's shared memory, and the part of a shared
 // address that leaves out the block's rank in its cluster.
 enum { SHARED_RESERVED_BYTES = 1024, SHARED_OFFSET_MASK = 0xffffff };
+
+// In local memory, and followed by its entries. A frame is named by its generic address.
+struct frame_head {
+    uint64_t caller;
+};
+// What lies beyond a kernel's frame, and beyond that of a function that is called through a pointer.
+enum { NO_FRAME, UNKNOWN_FRAME };
+
+// A local or shared variable whose address has been let out.
+struct frame_entry {
+    uint64_t start;
+    uint32_t bytes;
+    uint32_t tag; // its site's number, above these bits
+};
+enum { FRAME_LAST = 1, FRAME_BIASED = 2, FRAME_BITS = 2 };
 
 enum entry_trait {
     ENTRY_FREED = 1,
@@ -81,7 +96,7 @@ struct sighting {
     uint64_t thread; // its block's index * MAX_BLOCK_THREADS + its own
     uint64_t address, pointer, object_start, object_bytes;
     uint32_t site, bytes, verdict, sequence;
-    uint32_t allocated_site, freed_site; // of a block in the device heap
+    uint32_t allocated_site, freed_site; // of a block in the device heap; or the site of a frame's entry
 };
 
 enum {

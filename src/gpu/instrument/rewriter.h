@@ -16,6 +16,7 @@
 
 #define HEADER_PARAMETER "__cuwhy_header"
 #define TRAIL_PARAMETER "__cuwhy_trail"
+#define FRAME_PARAMETER "__cuwhy_callers_frame"
 
 enum { MAX_SEGMENT_CHECKS = 12 };
 // Beyond this many slots, checks share one for each argument and add their own offsets.
@@ -42,7 +43,7 @@ struct check {
 // What is known of each instruction before any is rewritten.
 struct step {
     struct check *checks;
-    unsigned check_count, lanes;
+    unsigned check_count, lanes, loop_depth;
     bool is_plain, must_run;
     bool is_proven; // a plain access that cannot go wrong
     bool is_root;   // a cache follows what it produces
@@ -52,6 +53,18 @@ struct step {
 struct cache {
     bool has_root;
     uint32_t instruction, value_register;
+    unsigned access_count, loop_depth; // of the accesses that it serves
+    enum {
+        CACHE_NONE,     // each of them asks
+        CACHE_PER_ROOT, // it is emptied whenever its root is produced
+        CACHE_LASTING,
+    } life;
+};
+
+// A variable in the function's frame.
+struct listed {
+    const struct ptx_variable *variable;
+    bool is_biased;
 };
 
 // What one segment does with a register.
@@ -72,6 +85,7 @@ struct rewriter {
     struct arena arena;
     struct step *steps;
     VECTOR(struct cache) caches;
+    VECTOR(struct listed) listed;
     struct map cache_numbers, slot_arguments;
     struct register_use *uses;
     bool *has_copy, *reads_copy; // by register: whether `%cN` is ever used, and whether it is now
@@ -84,7 +98,7 @@ struct rewriter {
 // function.c
 void function_rewrite(FILE *out, struct rewriter *rewriter, unsigned register_limit);
 bool function_takes_trail(const struct ptx_function *function);
-// The declaration of the parameter that is added to a function that is no kernel, or NULL.
+// The declaration of the parameters that are added to a function that is no kernel, or NULL.
 const char *function_trail_parameter(const struct ptx_function *function);
 uint32_t function_add_site(struct rewriter *rewriter, uint32_t instruction, struct site site);
 // Opens code that runs only if the instruction's guard holds. Returns the label `$XN` that must close it.
@@ -98,6 +112,23 @@ bool plan_is_dynamic_shared(const struct ptx_variable *variable);
 bool plan_is_surely_aligned(const struct rewriter *rewriter, const struct access *access,
                             const struct ptx_instruction *argument);
 
+// cache.c
+uint32_t cache_find(struct rewriter *rewriter, const struct check *check);
+// Once every instruction is planned.
+void cache_plan(struct rewriter *rewriter);
+// Whether the check has nothing to test, and always asks.
+bool cache_is_absent(const struct rewriter *rewriter, const struct check *check);
+void cache_emit_roots(struct rewriter *rewriter, uint32_t instruction);
+// Empties every cache.
+void cache_emit_forget(struct rewriter *rewriter);
+
+// frame.c
+void frame_plan(struct rewriter *rewriter);
+// Declares and fills the function's frame, if it needs one.
+void frame_emit(struct rewriter *rewriter);
+// Leaves the thread's innermost frame in a 64-bit register.
+void frame_emit_address(struct rewriter *rewriter, const char *to);
+
 // test.c
 // Shared, local and constant addresses may be 32 bits wide.
 bool test_is_narrow(const struct rewriter *rewriter, const struct access *access);
@@ -109,6 +140,10 @@ void test_emit_variable(struct rewriter *rewriter, const char *to, const struct 
 // Leaves the base in %a.
 void test_emit_base(struct rewriter *rewriter, const struct access *access,
                     const struct ptx_renaming *renaming);
+// Makes the base in %a a generic address, as caches need. Overwrites %d.
+void test_emit_generic(struct rewriter *rewriter, const struct access *access);
+// Leaves the size of a variable, or without one of all shared memory, in %x.
+void test_emit_extent(struct rewriter *rewriter, const struct ptx_variable *variable);
 // Leaves the part of the size that only the running code knows in %y.
 void test_emit_extra_bytes(struct rewriter *rewriter, const struct access *access);
 // Sets the predicate to whether the check passes.
@@ -124,9 +159,6 @@ void check_emit_unchecked(struct rewriter *rewriter, uint32_t instruction);
 bool check_reads_own_result(const struct ptx_instruction *instruction);
 void check_emit_zeroes(struct rewriter *rewriter, const struct ptx_instruction *instruction,
                        const char *guard);
-void check_emit_roots(struct rewriter *rewriter, uint32_t instruction);
-// Empties every cache.
-void check_emit_forget(struct rewriter *rewriter);
 
 // segment.c
 // Emits a run of instructions from `start`, and returns where it ends: at `start`, if none can begin there.

@@ -157,7 +157,8 @@ static void plan(struct segment *segment)
     for (; segment->end < limit; segment->end++) {
         const struct step *step = &rewriter->steps[segment->end];
         if (!can_be_copied(instruction_at(segment, segment->end), step) ||
-            (step->check_count && !add_check(segment, step->checks)))
+            (step->check_count &&
+             (cache_is_absent(rewriter, step->checks) || !add_check(segment, step->checks))))
             break;
         note_instruction(segment, segment->end);
     }
@@ -272,7 +273,9 @@ static void emit_suffix_checks(struct segment *segment)
 uint32_t segment_emit(struct rewriter *rewriter, uint32_t start)
 {
     struct segment segment = {rewriter, start, start, start, .repeatable_end = start};
-    plan(&segment);
+    // Unoptimised code has no overlapping loads to keep, and a cold copy would double its size.
+    if (!rewriter->function->module->is_debug)
+        plan(&segment);
     if (!segment.check_count) {
         emit_plainly(&segment, start, segment.end);
         return segment.end;

@@ -49,6 +49,16 @@ void test_emit_base(struct rewriter *rewriter, const struct access *access,
                        access->base, renaming);
 }
 
+// The base is added to the start of its window, since it may lie before that until its offset is added.
+void test_emit_generic(struct rewriter *rewriter, const struct access *access)
+{
+    if (access->space == SPACE_SHARED)
+        EMIT(rewriter, "shl.b64 %%a, %%a, 32; shr.s64 %%a, %%a, 32;");
+    if (access->space == SPACE_SHARED || access->space == SPACE_LOCAL)
+        EMIT(rewriter, "mov.u64 %%d, 0; cvta.%s.u64 %%d, %%d; add.s64 %%a, %%a, %%d;",
+             ptx_space_name(access->space));
+}
+
 void test_emit_extra_bytes(struct rewriter *rewriter, const struct access *access)
 {
     test_emit_with(rewriter, "mov.b32 %y, ", access->count, NULL);
@@ -120,6 +130,7 @@ static bool emit_slot_test(struct rewriter *rewriter, const struct check *check,
 
 static void emit_cache_test(struct rewriter *rewriter, const struct check *check, const char *predicate)
 {
+    test_emit_generic(rewriter, &check->access);
     // Comparing the first byte with both ends rules out a range that wraps around.
     EMIT(rewriter, "add.s64 %%b, %%a, %" PRId64 ";", check->first);
     EMIT(rewriter, "setp.ge.u64 %s, %%b, %%low%u;", predicate, check->cache);
@@ -128,8 +139,7 @@ static void emit_cache_test(struct rewriter *rewriter, const struct check *check
     EMIT(rewriter, "setp.le.and.u64 %s, %%b, %%high%u, %s;", predicate, check->cache, predicate);
 }
 
-// Leaves the size of a variable, or without one of all shared memory, in %x.
-static void emit_extent(struct rewriter *rewriter, const struct ptx_variable *variable)
+void test_emit_extent(struct rewriter *rewriter, const struct ptx_variable *variable)
 {
     if (!variable)
         EMIT(rewriter, "mov.u32 %%x, %%total_smem_size; add.u32 %%x, %%x, %d;", SHARED_RESERVED_BYTES);
@@ -143,7 +153,7 @@ static void emit_extent(struct rewriter *rewriter, const struct ptx_variable *va
 static void emit_offset_test(struct rewriter *rewriter, const struct check *check, const char *predicate)
 {
     const struct ptx_variable *variable = check->method == BY_VARIABLE ? check->origin.variable : NULL;
-    emit_extent(rewriter, variable);
+    test_emit_extent(rewriter, variable);
     if (check->access.count) {
         test_emit_extra_bytes(rewriter, &check->access);
         EMIT(rewriter, "min.u32 %%y, %%y, %%x; sub.s32 %%x, %%x, %%y;");

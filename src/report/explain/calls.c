@@ -53,8 +53,7 @@ static const struct {
 void explain_call_failed(struct draft *draft)
 {
     const struct finding *finding = draft->finding;
-    const char *status = finding->call.status_name ? finding->call.status_name
-                                                   : draft_say(draft, "status %d", finding->call.status);
+    const char *status = draft->status ? draft->status : draft_say(draft, "status %d", finding->call.status);
     draft->out.message = draft_say(draft, "%s fails with %s", draft->call, status);
     draft->out.label = finding->subject;
     draft->out.help = draft_say(

@@ -84,6 +84,8 @@ void draft_begin(struct draft *draft, const struct explainer *explainer, const s
     draft->host = draft_host_place(draft, &finding->call.stack);
     const char *call = draft_api_name(draft, &draft->host, finding->call.name);
     draft->call = call ? draft_say(draft, "`%s`", call) : "a CUDA call";
+    bool is_runtime = (draft->host.api || draft->host.is_through_stub) && finding->call.runtime_status_name;
+    draft->status = is_runtime ? finding->call.runtime_status_name : finding->call.status_name;
     if (finding->launch.kernel)
         study_kernel(draft);
 
@@ -236,11 +238,10 @@ void draft_tell_launch(struct draft *draft)
 
 void draft_tell_status(struct draft *draft)
 {
-    const struct call_facts *call = &draft->finding->call;
-    if (!call->status || !call->status_name)
+    if (!draft->finding->call.status || !draft->status)
         return;
     if (draft->out.label)
-        draft_add_fact(draft, draft_say(draft, "the call fails with %s", call->status_name));
+        draft_add_fact(draft, draft_say(draft, "the call fails with %s", draft->status));
     else
-        draft->out.label = draft_say(draft, "fails with %s", call->status_name);
+        draft->out.label = draft_say(draft, "fails with %s", draft->status);
 }

@@ -15,6 +15,7 @@ struct draft {
 
     struct place device, launch, host; // the stacks of the device code, the launch and the API call
     const char *call;                  // the API function as the user wrote it, in backquotes
+    const char *status;                // the name of what it returned, as the user saw it, or NULL
     const char *actor;                 // the kernel, or the library function that launched it, in backquotes
     const char *signature;             // the kernel's
     bool is_library_kernel;            // so its arguments mean nothing to the user

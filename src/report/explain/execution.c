@@ -82,8 +82,7 @@ void explain_grid_sync(struct draft *draft)
 
 void explain_unexplained_fault(struct draft *draft)
 {
-    const struct finding *finding = draft->finding;
-    const char *status = finding->call.status_name ? finding->call.status_name : "an error";
+    const char *status = draft->status ? draft->status : "an error";
     draft->out.message = draft_say(draft, "the GPU ended a kernel with %s, and no check saw why", status);
     if (draft->launch.at) {
         draft->out.label =

@@ -107,7 +107,7 @@ struct note explain_consequence(const struct explainer *explainer, const struct 
     struct draft draft;
     draft_begin(&draft, explainer, finding);
     struct note note = {.role = "follows", .place = draft.host.at ? draft.host : draft.out.location};
-    const char *status = finding->call.status_name ? finding->call.status_name : "an error";
+    const char *status = draft.status ? draft.status : "an error";
     if (finding->cause == CAUSE_FREE_TWICE) {
         note.text = "the buffer that was freed too early is freed again here";
     } else if (finding->cause == CAUSE_COPY_FREED) {

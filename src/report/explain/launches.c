@@ -8,7 +8,7 @@ enum { WARP_THREADS = 32, MOST_BLOCK_THREADS = 1024 };
 
 static void refuse(struct draft *draft, const char *reason, const char *help)
 {
-    const char *status = draft->finding->call.status_name;
+    const char *status = draft->status;
     draft->out.message = draft_say(draft, "%s never runs: %s", draft->actor, reason);
     draft->out.label = draft_say(draft, "launched as %s", draft_shape(draft));
     draft->out.help = help;

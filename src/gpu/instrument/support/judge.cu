@@ -1,8 +1,9 @@
 // What instrumented code calls when a check fails. The build turns this folder into PTX, which is added to
 // every twin.
+#include "gpu/instrument/support/frames.cuh"
 #include "gpu/instrument/support/heap.cuh"
 
-constexpr uint64_t LOCAL_REACH_BYTES = 1 << 19, NEAR_BYTES = 1 << 20;
+constexpr uint64_t NEAR_BYTES = 1 << 20;
 
 INLINED bounds bounds_of(uint64_t start, uint64_t bytes)
 {
@@ -16,6 +17,11 @@ INLINED object shared_window(uint64_t address)
     return {address - offset, total_bytes + SHARED_RESERVED_BYTES};
 }
 
+INLINED bool is_in_frames(uint64_t address)
+{
+    return __isLocal((void *)address) || __isShared((void *)address);
+}
+
 // If the launch survives, the memory is of a kind that cuwhy does not track, and the access was right.
 INLINED bounds let_hardware_judge(sighting *seen)
 {
@@ -25,7 +31,7 @@ INLINED bounds let_hardware_judge(sighting *seen)
 }
 
 // Sets seen->verdict to what is wrong with the access, if anything is.
-OUTLINED bounds judge_place(sighting *seen, uint32_t question)
+OUTLINED bounds judge_place(sighting *seen, uint32_t question, uint64_t frame)
 {
     uint64_t address = seen->address;
     object found = {};
@@ -37,12 +43,21 @@ OUTLINED bounds judge_place(sighting *seen, uint32_t question)
             return {};
         }
     }
+    const frame_entry *guilty = nullptr;
+    bounds own = {};
+    if (is_in_frames(address) || is_in_frames(seen->pointer))
+        own = judge_in_frames(frame, seen->pointer, address, seen->bytes, question & ASK_STRICT, &guilty);
+    if (guilty) {
+        found = {guilty->start, guilty->bytes, 0, guilty->tag >> FRAME_BITS};
+        blame(seen, &found, VERDICT_BY_POINTER);
+        return {};
+    }
     if (__isLocal((void *)address))
-        return bounds_of(address - LOCAL_REACH_BYTES, 2 * LOCAL_REACH_BYTES);
+        return own;
     if (__isShared((void *)address)) {
         found = shared_window(address);
         if (holds(found.start, found.bytes, address, seen->bytes))
-            return bounds_of(found.start, found.bytes);
+            return {max(own.low, found.start), min(own.high, found.start + found.bytes - 1)};
         blame(seen, &found, VERDICT_OUTSIDE_SHARED);
         return let_hardware_judge(seen);
     }
@@ -76,14 +91,14 @@ OUTLINED bounds judge_place(sighting *seen, uint32_t question)
 }
 
 OUTLINED bounds judge_slowly(uint32_t question, uint64_t trail, uint64_t address, uint32_t bytes,
-                             uint64_t pointer, uint64_t variable_bytes)
+                             uint64_t pointer, uint64_t extent)
 {
     sighting seen = sighting_at(question >> ASK_BITS, trail, address, VERDICT_NONE);
     seen.bytes = bytes;
     seen.pointer = pointer;
     seen.object_start = question & ASK_VARIABLE ? pointer : 0;
-    seen.object_bytes = variable_bytes;
-    bounds allowed = judge_place(&seen, question);
+    seen.object_bytes = question & ASK_VARIABLE ? extent : 0;
+    bounds allowed = judge_place(&seen, question, question & ASK_VARIABLE ? NO_FRAME : extent);
     if (seen.address & ((1 << (question & ASK_ALIGNMENT)) - 1)) {
         seen.verdict = seen.verdict ? seen.verdict : VERDICT_BY_ADDRESS;
         foretell(&seen, false);
@@ -98,8 +113,9 @@ OUTLINED bounds judge_slowly(uint32_t question, uint64_t trail, uint64_t address
 }
 
 // Returns bounds within which accesses through that pointer need not ask again, or zeroes to skip this one.
-// The first search reads through the cache, which may be stale: it can only acquit.
-ENTRY bounds __cuwhy_judge(uint64_t base, uint64_t trail, uint64_t pointer, uint64_t variable_bytes,
+// `extent` is a variable's size, or the thread's innermost frame. The first search reads through the cache,
+// which may be stale: it can only acquit.
+ENTRY bounds __cuwhy_judge(uint64_t base, uint64_t trail, uint64_t pointer, uint64_t extent,
                            uint32_t question, int32_t offset, uint32_t bytes)
 {
     uint64_t address = base + offset;
@@ -115,7 +131,8 @@ ENTRY bounds __cuwhy_judge(uint64_t base, uint64_t trail, uint64_t pointer, uint
             pointer = (uint64_t)__cvta_local_to_generic(pointer);
         address = pointer + distance;
     }
-    if (!(question & ASK_VARIABLE) && !(address & ((1 << (question & ASK_ALIGNMENT)) - 1))) {
+    if (!(question & ASK_VARIABLE) && !is_in_frames(address) &&
+        !(address & ((1 << (question & ASK_ALIGNMENT)) - 1))) {
         const table *objects = __cuwhy_control->head.table;
         const table_entry *entry = search((const table_entry *)(objects + 1), objects->count,
                                           question & ASK_STRICT ? pointer : address);
@@ -124,7 +141,7 @@ ENTRY bounds __cuwhy_judge(uint64_t base, uint64_t trail, uint64_t pointer, uint
             (!ticket || __cuwhy_control->free_marks[ticket % FREE_MARK_COUNT] != ticket))
             return bounds_of(entry->start, entry->bytes);
     }
-    return judge_slowly(question, trail, address, bytes, pointer, variable_bytes);
+    return judge_slowly(question, trail, address, bytes, pointer, extent);
 }
 
 ENTRY void __cuwhy_stop(uint32_t site, uint64_t trail, uint64_t target)

@@ -1,0 +1,73 @@
+// The driver takes device addresses from the process's own address space, so an empty mapping holds them.
+#include "gpu/vacancy.h"
+
+#include "base/ranges.h"
+#include "check/ledger.h"
+
+#include <sys/mman.h>
+
+enum { PAGE_BYTES = 2 << 20, MAX_HOLDS = 4096 };
+static const uint64_t max_held_bytes = 1ULL << 40;
+
+static struct ranges vacancies; // a value is the context of a buffer, or NULL for a hold
+static struct range holds[MAX_HOLDS];
+static uint64_t oldest_hold, next_hold, held_bytes, changes;
+
+uint64_t vacancy_time(void)
+{
+    return changes;
+}
+
+uint64_t vacancy_bytes_at(device_address start, uint64_t bytes)
+{
+    device_address end = start;
+    for (const struct range *range; end - start < bytes && (range = ranges_find(&vacancies, end));)
+        end = range->start + range->bytes;
+    return min_u64(end - start, bytes);
+}
+
+static void release_oldest(void)
+{
+    struct range hold = holds[oldest_hold++ % MAX_HOLDS];
+    munmap((void *)hold.start, hold.bytes);
+    ranges_remove(&vacancies, hold.start);
+    held_bytes -= hold.bytes;
+}
+
+void vacancy_hold(device_address start, uint64_t bytes)
+{
+    device_address end = round_up(start + bytes, PAGE_BYTES);
+    start -= start % PAGE_BYTES;
+    start += vacancy_bytes_at(start, end - start);
+    struct range hold = {start, end - start, NULL};
+    if (!hold.bytes ||
+        mmap((void *)start, hold.bytes, PROT_NONE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
+        return;
+    while (next_hold - oldest_hold == MAX_HOLDS || held_bytes > max_held_bytes)
+        release_oldest();
+    ranges_add(&vacancies, holds[next_hold++ % MAX_HOLDS] = hold);
+    held_bytes += hold.bytes;
+    changes++;
+}
+
+void vacancy_occupy(device_address start, uint64_t bytes, const void *context)
+{
+    ranges_add(&vacancies, (struct range){start, bytes, (void *)context});
+    changes++;
+}
+
+static void hold_if_owned(const struct allocation *object, void *context)
+{
+    if (object->context == context && object->kind != OBJECT_REGISTERED)
+        vacancy_hold(object->start, object->bytes);
+}
+
+void vacancy_end_context(const void *context)
+{
+    for (size_t i = vacancies.sorted.count; i--;)
+        if (vacancies.sorted.items[i].value == context)
+            ranges_remove(&vacancies, vacancies.sorted.items[i].start);
+    changes++;
+    ledger_each(hold_if_owned, (void *)context);
+}
