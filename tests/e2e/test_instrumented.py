@@ -7,7 +7,8 @@ import pytest
 SOURCE = "instrumented.cu"
 DEVICE = "gpu" if os.environ.get("CUWHY_TEST_GPU") else "gpu-on-cpu"
 RIGHT = ["gather", "merged", "loaded", "swapped", "constant", "callee", "async", "heap-overrun", "node"]
-RIGHT += ["ordered", "capture", "reset", "queries", "call", "distance", "large", "local", "tile", "pinned"]
+RIGHT += ["ordered", "capture", "reset", "queries", "call", "distance", "large", "local", "tile"]
+RIGHT += ["spaced", "pinned"]
 SURVIVED = {
     "gather-bug": "out-of-bounds",
     "merged-bug": "out-of-bounds",
@@ -25,6 +26,8 @@ SURVIVED = {
     "passed-bug": "out-of-bounds",
     "held-bug": "out-of-bounds",
     "tile-bug": "out-of-bounds",
+    "spaced-bug": "out-of-bounds",
+    "window-bug": "out-of-bounds",
     "pinned-bug": "out-of-bounds",
     "unpinned-bug": "use-after-free",
     "ordered-bug": "use-after-free",

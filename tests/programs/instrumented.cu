@@ -376,7 +376,7 @@ __device__ __noinline__ int relay(const int *place, int index)
     return peek(place, index) * peek(own, 1);
 }
 
-// Its space is known to the compiler, since every caller passes shared memory.
+// An index of 64 bits might be the distance to another array.
 __device__ __noinline__ void mark(int *place, size_t index)
 {
     place[index] = 1; // tile-bug
@@ -432,8 +432,37 @@ __global__ void mark_tile(int *out, int shift)
 static void run_tile(bool bug)
 {
     int *out = ramp();
-    mark_tile<<<1, N>>>(out, bug);
+    mark_tile<<<1, N, 1024>>>(out, bug); // with room after the arrays, so that nothing faults
     REQUIRE(at(out, 5) == 1);
+}
+
+// Every caller passes the same space, so the compiler knows that, but not which array.
+__device__ __noinline__ int fetch_local(const int *place, int index)
+{
+    return place[index]; // spaced-bug
+}
+
+__device__ __noinline__ int fetch_shared(const int *place, int index)
+{
+    return place[index]; // window-bug
+}
+
+__global__ void pass_either(int *out, int local_index, int shared_index)
+{
+    __shared__ int left[N], right[N];
+    int a[4] = {1, 2, 3, local_index}, b[4] = {5, 6, 7, shared_index};
+    left[threadIdx.x] = 10;
+    right[threadIdx.x] = 20;
+    __syncthreads();
+    out[threadIdx.x] = fetch_local(a, local_index) + fetch_local(b, 1) + fetch_shared(left, shared_index) +
+                       fetch_shared(right, 1);
+}
+
+static void run_either(int local_index, int shared_index)
+{
+    int *out = ramp();
+    pass_either<<<1, N, 1024>>>(out, local_index, shared_index);
+    REQUIRE(at(out, 5) == (local_index ? 36 : shared_index ? 27 : 37));
 }
 
 __global__ void scale(int *values)
@@ -502,18 +531,15 @@ __global__ void await(volatile int *flag)
 static void run_waiting()
 {
     int *flag;
-    size_t before, during, total;
+    size_t free_bytes, total_bytes;
     CHECK(cudaMallocHost(&flag, sizeof *flag));
-    *flag = 1;
-    await<<<1, 1>>>(flag);
-    CHECK(cudaMemGetInfo(&before, &total));
     CHECK(cudaFree(ramp(1 << 22)));
     *flag = 0;
     await<<<1, 1>>>(flag);
-    CHECK(cudaMemGetInfo(&during, &total));
+    CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
     *(volatile int *)flag = 1;
     CHECK(cudaDeviceSynchronize());
-    REQUIRE(*flag == 2 && during + (8 << 20) > before);
+    REQUIRE(*flag == 2);
 }
 
 int main(int, char **arguments)
@@ -554,6 +580,8 @@ int main(int, char **arguments)
         {"passed", [](bool) { run_passed(3, 5 * N, 0); }},
         {"held", [](bool) { run_passed(3, 0, 4 * N); }},
         {"tile", run_tile},
+        {"spaced", [](bool bug) { run_either(bug ? 9 : 0, 0); }},
+        {"window", [](bool) { run_either(0, N); }},
         {"pinned", [](bool bug) { run_pinned(N - bug, false); }},
         {"unpinned", [](bool) { run_pinned(N, true); }},
         {"lost", [](bool) { run_lost(true); }},

@@ -22,10 +22,8 @@ struct search {
 static const struct ptx_variable *variable_behind(const struct search *search,
                                                   const struct ptx_operand *operand)
 {
-    bool is_wide = operand->kind == OPERAND_VARIABLE ||
-                   (operand->kind == OPERAND_REGISTER &&
-                    ptx_type_bytes(search->function->registers.items[operand->index]) == sizeof(uint64_t));
-    struct ptx_origin origin = is_wide ? ptx_origin_of(search->provenance, operand) : (struct ptx_origin){0};
+    bool is_value = operand->kind == OPERAND_VARIABLE || operand->kind == OPERAND_REGISTER;
+    struct ptx_origin origin = is_value ? ptx_origin_of(search->provenance, operand) : (struct ptx_origin){0};
     return origin.root == ROOT_VARIABLE &&
                    (origin.variable->space == SPACE_LOCAL || origin.variable->space == SPACE_SHARED)
                ? origin.variable
