@@ -29,6 +29,7 @@ static void repeats_are_counted_and_a_success_recovers(void **state)
     const struct finding *finding = listener_expect(CAUSE_CALL_FAILED);
     uint32_t number = finding->number;
     assert_string_equal(finding->call.status_name, "CUDA_ERROR_INVALID_VALUE");
+    assert_string_equal(finding->call.runtime_status_name, "cudaErrorInvalidValue");
     assert_int_equal(channel_run()->repeats[number], 2);
     make_call("cuOther", CUDA_SUCCESS);
     listener_expect_nothing();
