@@ -140,7 +140,7 @@ void frame_emit(struct rewriter *rewriter)
     EMIT(rewriter, "st.local.u64 [__cuwhy_frame], %%a;");
     for (size_t i = 0; i < count; i++, at += sizeof(struct frame_entry)) {
         struct listed listed = rewriter->listed.items[i];
-        struct site site = {SITE_VARIABLE, .origin = {ROOT_VARIABLE, listed.variable}};
+        struct site site = {SITE_VARIABLE, .origin = {ROOT_VARIABLE, .variable = listed.variable}};
         uint32_t tag = function_add_site(rewriter, 0, site) << FRAME_BITS |
                        (listed.is_biased ? FRAME_BIASED : 0) | (i + 1 == count ? FRAME_LAST : 0);
         test_emit_variable(rewriter, "%a", listed.variable, SPACE_GENERIC);
