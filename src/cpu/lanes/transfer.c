@@ -105,6 +105,15 @@ ALWAYS_INLINE void put(void *lanes, unsigned lane, uint64_t value, bool is_wide)
         ((uint32_t *)lanes)[lane] = value;
 }
 
+// In whole vectors: the next op reads them so, and would stall behind narrower stores.
+ALWAYS_INLINE void copy_lanes(void *to, const void *from, unsigned bytes)
+{
+    typedef uint32_t __attribute__((vector_size(32), aligned(4))) vector;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < LANES * bytes / sizeof(vector); i++)
+        ((vector *)to)[i] = ((const vector *)from)[i];
+}
+
 ALWAYS_INLINE void load(struct warp *warp, const struct op *op, lane_mask mask, unsigned bytes,
                         unsigned count, bool is_signed, bool is_wide)
 {
@@ -121,12 +130,15 @@ ALWAYS_INLINE void load(struct warp *warp, const struct op *op, lane_mask mask, 
                                                                                                      ? result
                                                                                                      : spare;
         const uint8_t *restrict host = located.window.host + element * bytes;
-        if (located.is_contiguous) {
+        if (located.is_contiguous && count == 1 && bytes == (is_wide ? 8 : 4)) {
+            copy_lanes(into, host + located.offsets[0], bytes);
+        } else if (located.is_contiguous) {
             host += located.offsets[0];
             INDEPENDENT_LANES
             EACH_LANE (lane)
-                put(into, lane, read_element(host + lane * bytes * count, bytes, is_signed), is_wide);
+                put(into, lane, read_element(host + (size_t)lane * bytes * count, bytes, is_signed), is_wide);
         } else {
+#pragma GCC unroll 8
             EACH_LANE (lane)
                 put(into, lane, read_element(host + located.offsets[lane], bytes, is_signed), is_wide);
         }
@@ -148,11 +160,14 @@ ALWAYS_INLINE void store(struct warp *warp, const struct op *op, lane_mask mask,
     for (unsigned element = 0; element < count; element++) {
         const uint8_t *restrict from = slot_lanes(warp, count == 1 ? op->b : op->in[1 + element]);
         uint8_t *restrict host = located.window.host + element * bytes;
-        if (located.is_contiguous) {
+        if (located.is_contiguous && count == 1 && bytes == lane_bytes) {
+            copy_lanes(host + located.offsets[0], from, bytes);
+        } else if (located.is_contiguous) {
             host += located.offsets[0];
             EACH_LANE (lane)
                 memcpy(host + lane * bytes * count, from + lane * lane_bytes, bytes);
         } else if (mask == ALL_LANES) {
+#pragma GCC unroll 8
             EACH_LANE (lane)
                 memcpy(host + located.offsets[lane], from + lane * lane_bytes, bytes);
         } else {
@@ -163,24 +178,31 @@ ALWAYS_INLINE void store(struct warp *warp, const struct op *op, lane_mask mask,
 }
 
 // X(name, bytes of an element, elements, sign-extends, in wide registers)
-#define LOADS(X)                                                                                   \
-    X(load_u8, 1, 1, false, false)                                                                 \
-    X(load_s8, 1, 1, true, false)                                                                  \
-    X(load_u16, 2, 1, false, false)                                                                \
-    X(load_s16, 2, 1, true, false)                                                                 \
-    X(load_32, 4, 1, false, false)                                                                 \
-    X(load_u32_wide, 4, 1, false, true)                                                            \
-    X(load_s32_wide, 4, 1, true, true)                                                             \
-    X(load_64, 8, 1, false, true) X(load_4x8, 1, 4, false, false) X(load_2x32, 4, 2, false, false) \
-        X(load_4x32, 4, 4, false, false) X(load_2x64, 8, 2, false, true)
-#define STORES(X)                       \
-    X(store_8, 1, 1, false, false)      \
-    X(store_16, 2, 1, false, false)     \
-    X(store_32, 4, 1, false, false)     \
+// clang-format off
+#define LOADS(X) \
+    X(load_u8, 1, 1, false, false) \
+    X(load_s8, 1, 1, true, false) \
+    X(load_u16, 2, 1, false, false) \
+    X(load_s16, 2, 1, true, false) \
+    X(load_32, 4, 1, false, false) \
+    X(load_u32_wide, 4, 1, false, true) \
+    X(load_s32_wide, 4, 1, true, true) \
+    X(load_64, 8, 1, false, true) \
+    X(load_4x8, 1, 4, false, false) \
+    X(load_2x32, 4, 2, false, false) \
+    X(load_4x32, 4, 4, false, false) \
+    X(load_2x64, 8, 2, false, true)
+#define STORES(X) \
+    X(store_8, 1, 1, false, false) \
+    X(store_16, 2, 1, false, false) \
+    X(store_32, 4, 1, false, false) \
     X(store_32_wide, 4, 1, false, true) \
-    X(store_64, 8, 1, false, true)      \
-    X(store_4x8, 1, 4, false, false)    \
-    X(store_2x32, 4, 2, false, false) X(store_4x32, 4, 4, false, false) X(store_2x64, 8, 2, false, true)
+    X(store_64, 8, 1, false, true) \
+    X(store_4x8, 1, 4, false, false) \
+    X(store_2x32, 4, 2, false, false) \
+    X(store_4x32, 4, 4, false, false) \
+    X(store_2x64, 8, 2, false, true)
+// clang-format on
 
 #define DEFINE_LOAD(name, bytes, count, is_signed, is_wide)                  \
     static void name(struct warp *warp, const struct op *op, lane_mask mask) \
