@@ -97,10 +97,28 @@ static void note_poll(struct warp *warp, const struct op *op, lane_mask mask)
         !is_shared_address(address) && memory_find(address, &region) && region.is_host_visible;
 }
 
+static bool store_changes_memory(struct warp *warp, const struct op *op, lane_mask mask)
+{
+    uint32_t bytes = access_of(op, ACCESS_WRITE).bytes;
+    EACH_ACTIVE_LANE (lane, mask) {
+        device_address address = access_address(warp, op->addresses, lane);
+        struct window window;
+        uint8_t value[MAX_ACCESS_BYTES];
+        transfer_pack(warp, op, lane, value);
+        if (!access_window(warp, op->addresses, address, &window) ||
+            !range_holds(window.start, window.bytes, address, bytes) ||
+            memcmp(window.host + (address - window.start), value, bytes) != 0)
+            return true;
+    }
+    return false;
+}
+
 void watch_step(struct warp *warp, const struct op *op, lane_mask mask)
 {
     struct watch *watch = &warp->block->watch;
     enum ptx_opcode opcode = op->form ? op->form->opcode : OP_RET;
+    if (op->step == step_unsupported)
+        return;
     if (op->step == step_read_special) {
         watch->is_restless |= op->detail >= SPECIAL_CLOCK && op->detail <= SPECIAL_GLOBALTIMER_HI;
     } else if (op->step == step_local_address || op->step == step_negate_predicate ||
@@ -113,7 +131,8 @@ void watch_step(struct warp *warp, const struct op *op, lane_mask mask)
         note_poll(warp, op, mask);
     } else if (opcode == OP_ST && is_local_address(access_address(warp, op->addresses, first_lane(mask)))) {
         watch->is_restless = true;
-    } else if (opcode == OP_ST || opcode == OP_CP || opcode == OP_MBARRIER) {
+    } else if (opcode == OP_ST ? store_changes_memory(warp, op, mask)
+                               : opcode == OP_CP || opcode == OP_MBARRIER) {
         watch_note_progress(warp->block);
     }
 }
