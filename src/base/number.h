@@ -45,6 +45,11 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+static inline uint64_t low_bits(uint64_t count)
+{
+    return count >= 64 ? UINT64_MAX : (1ULL << count) - 1;
+}
+
 // Whether `bytes` at `address` lie within `extent_bytes` at `start`. Never overflows.
 static inline bool range_holds(uint64_t start, uint64_t extent_bytes, uint64_t address, uint64_t bytes)
 {

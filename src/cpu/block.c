@@ -2,7 +2,6 @@
 
 #include "cpu/frame.h"
 #include "cpu/handlers.h"
-
 #include "cpu/layout.h"
 #include "cpu/shadow/undefined.h"
 #include "cpu/waits.h"
@@ -26,9 +25,7 @@ struct block *block_create(struct grid *grid, struct worker *worker)
         block->shadow.chunks = alloc_zeroed(shadow_chunk_count(&block->shadow), sizeof *block->shadow.chunks);
     for (uint32_t index = 0; index < grid->warp_count; index++) {
         struct warp *warp = &block->warps[index];
-
         warp->block = block;
-
         warp->index = index;
         warp->threads = ALL_LANES >> (LANES - min_u64(thread_count - index * LANES, LANES));
         warp->kernel_frame = frame_create(worker, grid->code, grid->tracks_undefined);
@@ -50,7 +47,7 @@ void block_destroy(struct block *block)
     for (uint32_t index = 0; index < block->grid->warp_count; index++)
         frame_destroy(block->warps[index].worker, block->warps[index].kernel_frame);
     race_release(block);
-    sources_reset(block);
+    free(block->sources.items);
     watch_reset(block);
     free(block->shadow.origins);
     free(block->shadow.chunks);
@@ -73,7 +70,6 @@ static void reset_checks(struct block *block)
     const struct grid *grid = block->grid;
     if (grid->tracks_races)
         race_reset(block);
-
     if (block->sources.count)
         memset(block->shadow.origins, 0, grid->shared_bytes * sizeof *block->shadow.origins);
     if (grid->checks_init)

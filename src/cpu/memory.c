@@ -14,7 +14,6 @@ enum { GAP_BYTES = 32 << 20, START_ALIGN_BYTES = 2 << 20 };
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static struct ranges regions; // to their struct region
 static device_address next_start = GLOBAL_WINDOW + GAP_BYTES;
-static uint64_t used_bytes;
 
 // Addresses are reused only after the whole window has been, so a stale pointer stays recognisable.
 static device_address choose_start(uint64_t bytes)
@@ -73,10 +72,8 @@ device_address memory_allocate(uint64_t bytes, bool is_host_visible)
     pthread_rwlock_wrlock(&lock);
     device_address start = choose_start(bytes);
     void *host = !start ? NULL : is_host_visible ? map_twice(start, bytes) : calloc(1, bytes);
-    if (host) {
+    if (host)
         add_region(start, bytes, host, is_host_visible);
-        used_bytes += bytes;
-    }
     pthread_rwlock_unlock(&lock);
     return host ? start : 0;
 }
@@ -93,7 +90,6 @@ bool memory_release(device_address start)
     pthread_rwlock_wrlock(&lock);
     struct region *region = ranges_remove(&regions, start);
     bool is_ours = region && start >= GLOBAL_WINDOW && start < GLOBAL_WINDOW_END;
-    used_bytes -= is_ours ? region->bytes : 0;
     pthread_rwlock_unlock(&lock);
     if (!region)
         return false;
@@ -130,14 +126,6 @@ bool memory_is_host_visible(device_address address)
 {
     struct region region;
     return memory_find(address, &region) && region.is_host_visible;
-}
-
-uint64_t memory_used_bytes(void)
-{
-    pthread_rwlock_rdlock(&lock);
-    uint64_t bytes = used_bytes;
-    pthread_rwlock_unlock(&lock);
-    return bytes;
 }
 
 void memory_note_written(device_address address, uint64_t bytes)

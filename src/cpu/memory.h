@@ -26,7 +26,6 @@ bool memory_find(device_address address, struct region *found);
 // Where the host finds `bytes` at `address`; NULL unless they lie within one region.
 void *memory_host(device_address address, uint64_t bytes);
 bool memory_is_host_visible(device_address address);
-uint64_t memory_used_bytes(void);
 
 // For the init check. These do nothing to memory that the host can write by itself. A copy leaves undefined
 // what was.

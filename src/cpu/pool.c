@@ -1,9 +1,10 @@
 #include "cpu/pool.h"
 
+#include "cpu/thread.h"
+
 #include <fenv.h>
 #include <immintrin.h>
 #include <sched.h>
-#include <signal.h>
 
 // Launches tend to come in quick succession, and waking a thread takes longer than a small one does.
 enum { SPINS_BEFORE_SLEEP = 4000 };
@@ -68,16 +69,9 @@ static void forget_threads(void)
 
 static void start_threads(void)
 {
-    // The program's signals are for its own threads.
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t thread;
-    for (unsigned i = 1; i < pool_size() && !pthread_create(&thread, NULL, serve, create_worker()); i++) {
-        pthread_setname_np(thread, OWN_THREAD_NAME);
-        pthread_detach(thread);
-    }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    for (unsigned i = 1; i < pool_size(); i++)
+        if (!thread_start(serve, create_worker(), false))
+            break;
     pthread_atfork(NULL, NULL, forget_threads);
     pool.has_threads = true;
 }

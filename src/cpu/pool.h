@@ -3,9 +3,6 @@
 
 #include "cpu/state.h"
 
-// Tells cuwhy's threads from the program's.
-#define OWN_THREAD_NAME "cuwhy-device"
-
 unsigned pool_size(void);
 // Calls `work` on this thread, and on each other worker that is free before that call returns; then waits for
 // them. With `is_alone` the others are left asleep. One caller at a time.

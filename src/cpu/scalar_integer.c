@@ -14,11 +14,6 @@ static wide_integer value_of(uint64_t bits, enum ptx_type type)
     return is_signed(type) ? (wide_integer)(int64_t)extend(bits, type) : (wide_integer)extend(bits, type);
 }
 
-static uint64_t low_bits(uint64_t count)
-{
-    return count >= 64 ? UINT64_MAX : (1ULL << count) - 1;
-}
-
 static uint64_t saturate(const struct ptx_form *form, wide_integer value)
 {
     return !ptx_has(form, MOD_SAT) ? value

@@ -2,12 +2,12 @@
 // done or stuck; a launch whose threads never wait needs only one.
 #include "cpu/schedule.h"
 
+#include "base/time.h"
 #include "cpu/block.h"
 #include "cpu/pool.h"
 #include "cpu/waits.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     MAX_CLAIMED_BLOCKS = 16,
@@ -181,13 +181,6 @@ struct schedule *schedule_create(struct grid *grid)
     return schedule;
 }
 
-static double seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec + 1e-9 * now.tv_nsec;
-}
-
 enum grid_state schedule_advance(struct schedule *schedule)
 {
     struct grid *grid = schedule->grid;
@@ -204,10 +197,11 @@ enum grid_state schedule_advance(struct schedule *schedule)
         schedule->stuck_since = schedule->has_progressed ? 0 : schedule->stuck_since;
     } while (schedule->has_progressed);
 
-    schedule->stuck_since = schedule->stuck_since ? schedule->stuck_since : seconds();
+    double now = 1e-9 * time_nanoseconds();
+    schedule->stuck_since = schedule->stuck_since ? schedule->stuck_since : now;
     if (schedule->polls_host)
         return GRID_WAITING_FOR_HOST;
-    return seconds() - schedule->stuck_since > (schedule->is_restless ? restless_seconds : still_seconds)
+    return now - schedule->stuck_since > (schedule->is_restless ? restless_seconds : still_seconds)
                ? GRID_HOPELESS
                : GRID_WAITING;
 }

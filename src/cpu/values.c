@@ -1,9 +1,8 @@
 // Instructions that only make values, one lane at a time: general arithmetic and special registers.
+#include "base/time.h"
 #include "cpu/handlers.h"
 #include "cpu/layout.h"
 #include "cpu/scalar.h"
-
-#include <time.h>
 
 void step_scalar(struct warp *warp, const struct op *op, lane_mask mask)
 {
@@ -76,13 +75,6 @@ static uint32_t axis(struct xyz position, unsigned index)
     return index == 0 ? position.x : index == 1 ? position.y : position.z;
 }
 
-static uint64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
 static uint64_t uniform_special(const struct warp *warp, enum ptx_special special)
 {
     const struct grid *grid = warp->block->grid;
@@ -115,12 +107,12 @@ static uint64_t uniform_special(const struct warp *warp, enum ptx_special specia
     // A timed wait should last about as long as on a card, which runs at about 2 GHz.
     case SPECIAL_CLOCK:
     case SPECIAL_CLOCK64:
-        return 2 * nanoseconds();
+        return 2 * time_nanoseconds();
     case SPECIAL_GLOBALTIMER:
     case SPECIAL_GLOBALTIMER_LO:
-        return nanoseconds();
+        return time_nanoseconds();
     case SPECIAL_GLOBALTIMER_HI:
-        return nanoseconds() >> 32;
+        return time_nanoseconds() >> 32;
     case SPECIAL_ENVREG1:
         return grid->workspace >> 32;
     case SPECIAL_ENVREG2:

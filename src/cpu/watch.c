@@ -91,10 +91,8 @@ static void note_poll(struct warp *warp, const struct op *op, lane_mask mask)
     device_address address = access_address(warp, op->addresses, first_lane(mask));
     *poll = (struct poll){.op = op, .lanes = mask, .address = address};
     poll->call_count = observe_calls(warp->frame, op, poll->calls, POLL_CALL_DEPTH);
-    struct region region;
     watch->has_polled = true;
-    watch->has_polled_host |=
-        !is_shared_address(address) && memory_find(address, &region) && region.is_host_visible;
+    watch->has_polled_host |= !is_shared_address(address) && memory_is_host_visible(address);
 }
 
 static bool store_changes_memory(struct warp *warp, const struct op *op, lane_mask mask)

@@ -19,11 +19,6 @@ const struct device *device_current(void)
     return current;
 }
 
-void device_choose(const struct device *device)
-{
-    current = device;
-}
-
 void device_choose_later(const struct device *(*create)(void))
 {
     create_current = create;

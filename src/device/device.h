@@ -28,6 +28,5 @@ struct device {
 
 // The run's device, chosen when guest/ starts it.
 const struct device *device_current(void);
-void device_choose(const struct device *device);
 // Leaves the choice until a device is first wanted.
 void device_choose_later(const struct device *(*create)(void));

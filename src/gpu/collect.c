@@ -4,6 +4,7 @@
 #include "check/call.h"
 #include "check/channel.h"
 #include "check/launch.h"
+#include "check/status.h"
 #include "gpu/capture.h"
 #include "gpu/evidence.h"
 
@@ -123,7 +124,7 @@ static void collect(struct context *context, bool is_current)
         return;
     CUstreamCaptureMode mode = hardware_relax();
     CUresult status = context_open_stream(context) ?: hardware.cuStreamQuery(context->stream);
-    context->has_faulted = hardware_is_fault(status);
+    context->has_faulted = status_ends_context(status);
     CUresult fault = context->has_faulted ? status : CUDA_SUCCESS;
     if (!report_mailbox(context, fault, !status) && fault)
         report_unexplained(fault);

@@ -44,10 +44,3 @@ void hardware_restore(CUstreamCaptureMode mode)
 {
     hardware.cuThreadExchangeStreamCaptureMode(&mode);
 }
-
-bool hardware_is_fault(CUresult status)
-{
-    return status == CUDA_ERROR_ILLEGAL_ADDRESS || status == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           status == CUDA_ERROR_ASSERT ||
-           (status >= CUDA_ERROR_HARDWARE_STACK_ERROR && status <= CUDA_ERROR_LAUNCH_FAILED);
-}

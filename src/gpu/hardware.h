@@ -42,9 +42,6 @@ extern struct hardware {
 
 void hardware_connect(void *(*entry)(const char *symbol));
 
-// Whether a kernel has ended with that status, and its context with it.
-bool hardware_is_fault(CUresult status);
-
 // A list of these ends with a NULL symbol.
 struct override {
     const char *symbol;

@@ -1,6 +1,7 @@
 #include "gpu/twin.h"
 
 #include "check/ledger.h"
+#include "check/status.h"
 #include "gpu/block.h"
 
 #include <stdlib.h>
@@ -196,7 +197,7 @@ CUmodule twin_module(struct twin *twin, struct context *context)
         status = context_prepare(context) ?: join_context(twin, context, module);
     hardware_restore(mode);
     // A context that has faulted refuses everything, which is no fault of the twin's.
-    if (status && !hardware_is_fault(status))
+    if (status && !status_ends_context(status))
         explain_failure(twin, status);
     if (module && !status)
         VECTOR_PUSH(&twin->modules, (struct twin_module){context, module});

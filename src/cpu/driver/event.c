@@ -1,12 +1,12 @@
 // Events, their timing, and waiting for them.
 #include "cpu/driver/event.h"
 
+#include "base/time.h"
 #include "cpu/driver/capture.h"
 #include "cpu/driver/context.h"
 #include "cpu/driver/entries.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 static CUresult find(CUevent handle, struct event **event)
 {
@@ -40,10 +40,8 @@ void event_place(struct event *event, const struct stream *stream, struct operat
 void event_stamp(CUevent handle)
 {
     struct event *event = slot_object(handle, SLOT_EVENT);
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
     if (event)
-        event->reached_nanoseconds = now.tv_sec * 1000000000ULL + now.tv_nsec;
+        event->reached_nanoseconds = time_nanoseconds();
 }
 
 CUresult cpu_event_create(CUevent *handle, unsigned flags)

@@ -6,6 +6,7 @@
 #include "cpu/driver/task.h"
 #include "cpu/driver/threads.h"
 #include "cpu/memory.h"
+#include "cpu/thread.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -175,8 +176,8 @@ static void start_serving(void)
     if (serving_process)
         return;
     serving_process = getpid();
-    threads_start(serve_device);
-    threads_start(serve_callbacks);
+    if (!thread_start(serve_device, NULL, true) || !thread_start(serve_callbacks, NULL, true))
+        abort();
 }
 
 bool queue_is_callback_thread(void)

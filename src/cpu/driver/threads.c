@@ -1,31 +1,16 @@
 #include "cpu/driver/threads.h"
 
-#include "cpu/pool.h"
+#include "base/alloc.h"
+#include "cpu/thread.h"
 
 #include <dirent.h>
-#include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 
 enum { FUTEX_TIMEOUT_ARGUMENT = 3 };
-
-// The program's signals belong on its own threads; a fault in its callback must still reach a handler.
-void threads_start(void *(*serve)(void *))
-{
-    sigset_t blocked, previous;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, serve, NULL))
-        abort();
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    pthread_setname_np(thread, OWN_THREAD_NAME);
-    pthread_detach(thread);
-}
 
 // Empty if it cannot be read.
 static void read_line(const char *thread, const char *file, char *line, int bytes)

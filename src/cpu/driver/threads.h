@@ -1,4 +1,4 @@
-// The driver's own threads, and what the program's are doing.
+// What the program's threads are doing.
 #pragma once
 
 struct thread_census {
@@ -6,6 +6,5 @@ struct thread_census {
     unsigned asleep; // until another thread wakes them
 };
 
-void threads_start(void *(*serve)(void *));
 // The program's threads, this one among them.
 struct thread_census threads_count(void);

@@ -14,12 +14,14 @@ enum { LAZY_BYTES = 64 << 10 };
 // Zeroed memory that costs nothing until it is touched, which calloc does not promise.
 static void *allocate_lazily(size_t bytes)
 {
-    void *memory = bytes < LAZY_BYTES ? MAP_FAILED
-                                      : mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (bytes >= LAZY_BYTES && memory != MAP_FAILED)
-        madvise(memory, bytes, MADV_NOHUGEPAGE);
-    return bytes < LAZY_BYTES ? alloc_zeroed(1, bytes) : memory == MAP_FAILED ? NULL : memory;
+    if (bytes < LAZY_BYTES)
+        return alloc_zeroed(1, bytes);
+    void *memory =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, bytes, MADV_NOHUGEPAGE);
+    return memory;
 }
 
 static void release_lazily(void *memory, size_t bytes)
@@ -59,11 +61,6 @@ void shadow_destroy(struct shadow *shadow)
     release_lazily(shadow->written, written_bytes(shadow));
     release_lazily(shadow->chunks, shadow_chunk_count(shadow) * sizeof *shadow->chunks);
     free(shadow);
-}
-
-static uint64_t low_bits(unsigned count)
-{
-    return count >= 64 ? UINT64_MAX : (1ULL << count) - 1;
 }
 
 static atomic_uint_least64_t *word_at(const struct shadow *shadow, uint64_t offset)

@@ -128,10 +128,3 @@ void sources_report(struct warp *warp, const struct op *op, unsigned lane, uint1
     }
     observe_end(warp);
 }
-
-void sources_reset(struct block *block)
-{
-    free(block->sources.items);
-    block->sources.items = NULL;
-    block->sources.count = block->sources.capacity = 0;
-}

@@ -78,9 +78,7 @@ void taint_check_guard(struct warp *warp, const struct op *op, lane_mask lanes)
 
 static uint64_t type_mask(enum ptx_type type)
 {
-    return type == TYPE_PRED           ? UINT32_MAX
-           : ptx_type_bytes(type) >= 8 ? UINT64_MAX
-                                       : (1ULL << 8 * ptx_type_bytes(type)) - 1;
+    return type == TYPE_PRED ? UINT32_MAX : low_bits(8 * ptx_type_bytes(type));
 }
 
 // How many of the first sources an instruction only moves bits of; the others say how.

@@ -49,4 +49,3 @@ void sources_report(struct warp *warp, const struct op *op, unsigned lane, uint1
                     enum undefined_use use);
 // What the source read; 0 for a shuffle.
 device_address sources_address(const struct warp *warp, uint16_t origin);
-void sources_reset(struct block *block);
